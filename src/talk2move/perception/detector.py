@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,9 +11,10 @@ from numpy.typing import NDArray
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from talk2move.imaging.regions import Box, Pixels
+from talk2move.perception.graphs import Forward, Graph
 from talk2move.perception.instances import Detection
 from talk2move.perception.nouns import CLASSES
-from talk2move.perception.weights import load_pretrained, model_input
+from talk2move.perception.weights import blank_input, load_pretrained, model_input
 
 DETR = "facebook/detr-resnet-50"
 
@@ -54,14 +54,22 @@ class Detector:
     def __init__(self, device: torch.device, model_id: str = DETR) -> None:
         self.device, self.model_id = device, model_id
         self._looks: dict[tuple[Any, ...], _Look] = {}
+        self.graph = Graph("detector", model_id, device, self._build)
 
-    @cached_property
-    def model(self) -> Any:
+    def _build(self) -> tuple[Forward, tuple[torch.Tensor]]:
+        """From an image to each query's class scores and its box's centre and size."""
         from transformers import DetrForObjectDetection
 
         model = load_pretrained(DetrForObjectDetection, self.model_id, self.device)
         _fold_norms(model)
-        return model.to(memory_format=torch.channels_last)
+        model.to(memory_format=torch.channels_last)
+        columns = [model.config.label2id[name] for name in CLASSES]
+
+        def forward(image: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+            output = model(pixel_values=image)
+            return output.logits[0].float().softmax(-1)[:, columns], output.pred_boxes[0].float()
+
+        return forward, (blank_input((96, 64), model),)
 
     def detect(self, pixels: Pixels, least: float = 0.7) -> list[Detection]:
         """Everything that one glance shows."""
@@ -114,17 +122,14 @@ class Detector:
         self._looks = dict([*self._looks.items(), (key, look)][-_REMEMBERED:])
         return look
 
-    @torch.inference_mode()
     def _run(self, pixels: Pixels, side: int) -> _Look:
         height, width = pixels.shape[:2]
         factor = side / (height * width) ** 0.5
         size = np.clip(np.round([width * factor, height * factor]), 32, 3 * side).astype(int)
-        image = model_input(pixels, (size[0], size[1]), self.model)
+        image = model_input(pixels, (size[0], size[1]), self.graph)
         mirrored = side == CLOSE_LOOK
-        output = self.model(pixel_values=image.flip(-1) if mirrored else image)
-        columns = [self.model.config.label2id[name] for name in CLASSES]
-        scores = output.logits[0].float().softmax(-1)[:, columns].cpu().numpy()
-        x, y, w, h = output.pred_boxes[0].float().cpu().numpy().T
+        scores, boxes = (part.cpu().numpy() for part in self.graph(image.flip(-1) if mirrored else image))
+        x, y, w, h = boxes.T
         x = 1 - x if mirrored else x
         corners = np.stack([x - w / 2, y - h / 2, x + w / 2, y + h / 2], 1).clip(0, 1) * ([width, height] * 2)
         return _Look(scores, [Box(*row) for row in corners.tolist()])

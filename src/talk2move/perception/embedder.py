@@ -9,10 +9,12 @@ import torch
 
 from talk2move.errors import ModelError
 from talk2move.imaging.regions import Pixels
+from talk2move.perception.graphs import Forward, Graph
 from talk2move.perception.grounder import CLIP
 from talk2move.perception.weights import (
     IMAGENET_MEAN,
     IMAGENET_STD,
+    blank_input,
     from_pretrained,
     load_pretrained,
     model_input,
@@ -41,9 +43,7 @@ class Embedder:
     def kind(self) -> str:
         if self.model_id == DINOV2:  # Known without a download, which many verdicts never need.
             return "dinov2"
-        from transformers import AutoConfig
-
-        kind = from_pretrained(AutoConfig, self.model_id).model_type
+        kind = self._config.model_type
         if kind not in THRESHOLDS:
             raise ModelError(f"{self.model_id} is a {kind} model. Use a DINOv2 or CLIP model, such as {CLIP}.")
         return kind
@@ -53,20 +53,36 @@ class Embedder:
         return THRESHOLDS[self.kind]
 
     @cached_property
-    def model(self) -> Any:
+    def side(self) -> int:
+        return self._config.vision_config.image_size if self.kind == "clip" else SIDE
+
+    @cached_property
+    def _config(self) -> Any:
+        from transformers import AutoConfig
+
+        return from_pretrained(AutoConfig, self.model_id)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.kind, self.model_id, self.device, self._build)
+
+    def _build(self) -> tuple[Forward, tuple[torch.Tensor]]:
         from transformers import AutoModel
 
-        return load_pretrained(AutoModel, self.model_id, self.device)
+        model = load_pretrained(AutoModel, self.model_id, self.device)
 
-    @torch.inference_mode()
+        def forward(inputs: torch.Tensor) -> tuple[torch.Tensor]:
+            if self.kind == "clip":
+                statistics = inputs.new_tensor([IMAGENET_MEAN, IMAGENET_STD, CLIP_MEAN, CLIP_STD])
+                mean, std, clip_mean, clip_std = statistics[..., None, None]
+                output = model.get_image_features(pixel_values=(inputs * std + mean - clip_mean) / clip_std)
+            else:
+                output = model(pixel_values=inputs)
+            return (torch.nn.functional.normalize(output.pooler_output.float(), dim=1),)
+
+        return forward, (blank_input((self.side, self.side), model),)
+
     def embed(self, pictures: Sequence[Pixels]) -> np.ndarray:
         """(pictures, width), each of length 1."""
-        side = self.model.config.vision_config.image_size if self.kind == "clip" else SIDE
-        inputs = torch.cat([model_input(one, (side, side), self.model) for one in pictures])
-        if self.kind == "clip":
-            statistics = inputs.new_tensor([IMAGENET_MEAN, IMAGENET_STD, CLIP_MEAN, CLIP_STD])
-            mean, std, clip_mean, clip_std = statistics[..., None, None]
-            output = self.model.get_image_features(pixel_values=(inputs * std + mean - clip_mean) / clip_std)
-        else:
-            output = self.model(pixel_values=inputs)
-        return torch.nn.functional.normalize(output.pooler_output.float(), dim=1).cpu().numpy()
+        inputs = torch.cat([model_input(one, (self.side, self.side), self.graph) for one in pictures])
+        return self.graph(inputs)[0].cpu().numpy()

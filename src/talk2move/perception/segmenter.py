@@ -16,21 +16,28 @@ from numpy.typing import NDArray
 
 from talk2move.imaging.masks import grown, guided, resized, tidy
 from talk2move.imaging.regions import Box, Mask, Pixels
-from talk2move.perception.weights import from_pretrained, load_pretrained, model_input
+from talk2move.perception.graphs import Forward, Graph
+from talk2move.perception.weights import blank_input, from_pretrained, load_pretrained, model_input
 
 SAM = "facebook/sam2.1-hiera-tiny"
 
 SIDE = 448  # a whole number of the encoder's attention windows, so that it pads none
 CONTEXT = 0.3  # margin of the crop, as a share of the box's longer side
 _FINEST = 1024  # outlines follow the photo's edges at up to this size
+_INSIDE, _CORNERS = 1, (2, 3)  # the model's labels for points
 
 Logits = NDArray[np.float32]
+Features = tuple[torch.Tensor, ...]
+Prompt = tuple[torch.Tensor, torch.Tensor]  # points (1, prompts, points, 2) and their labels
 
 
 class Segmenter:
     def __init__(self, device: torch.device, model_id: str = SAM) -> None:
         self.device, self.model_id = device, model_id
-        self._latest: tuple[int, Any] | None = None
+        self._latest: tuple[int, Features] | None = None
+        self.encoder = Graph("outline-encoder", model_id, device, self._build_encoder)
+        self.best = Graph("best-outline", model_id, device, lambda: self._build_decoder(several=False))
+        self.several = Graph("several-outlines", model_id, device, lambda: self._build_decoder(several=True))
 
     @cached_property
     def model(self) -> Any:
@@ -40,6 +47,23 @@ class Segmenter:
         config.prompt_encoder_config.image_size = SIDE
         config.vision_config.backbone_feature_sizes = [[SIDE // stride] * 2 for stride in (4, 8, 16)]
         return load_pretrained(Sam2Model, self.model_id, self.device, config=config)
+
+    def _build_encoder(self) -> tuple[Forward, tuple[torch.Tensor]]:
+        model = self.model
+        return lambda image: tuple(model.get_image_embeddings(image)), (blank_input((SIDE, SIDE), model),)
+
+    def _build_decoder(self, several: bool) -> tuple[Forward, tuple[torch.Tensor, ...]]:
+        model = self.model
+
+        def forward(points: torch.Tensor, labels: torch.Tensor, *features: torch.Tensor) -> tuple[torch.Tensor, ...]:
+            prompts = {"input_points": points, "input_labels": labels}
+            output = model(image_embeddings=list(features), multimask_output=several, **prompts)
+            return output.pred_masks[0].float(), output.iou_scores[0].float()
+
+        width, sizes = model.config.mask_decoder_config.hidden_size, model.backbone_feature_sizes
+        features = [torch.zeros(1, width // part, *size) for part, size in zip((8, 4, 1), sizes, strict=True)]
+        box = Box(0, 0, SIDE, SIDE)
+        return forward, (*_box_prompt([box, box], box), *(one.to(model.dtype) for one in features))
 
     def window(self, box: Box, shape: tuple[int, ...]) -> Box:
         return box.grown(max(CONTEXT * max(box.width, box.height), 8)).within(shape)
@@ -52,8 +76,8 @@ class Segmenter:
         """
         window = self.window(box, pixels.shape)
         features, prompt = self._encode(pixels[window.slices]), _box_prompt([box], window)
-        (single,), _ = self._decode(features, input_boxes=prompt)
-        (options,), (quality,) = self._decode(features, several=True, input_boxes=prompt)
+        (single,), _ = _decode(self.best, prompt, features)
+        (options,), (quality,) = _decode(self.several, prompt, features)
         logits = np.max([*single, *options[quality >= 0.8 * quality.max()]], axis=0)
         gaps = grown(grown(logits > 0, 4), -4) & (logits > -0.7) & (logits <= 0)
         return _full_mask(pixels, window, np.where(gaps, logits + 0.7, logits), refine=True)
@@ -63,39 +87,39 @@ class Segmenter:
         if not boxes:
             return []
         features = self._encode(pixels[window.slices])
-        logits, _ = self._decode(features, input_boxes=_box_prompt(boxes, window))
+        logits, _ = _decode(self.best, _box_prompt(boxes, window), features)
         return [_full_mask(pixels, window, one) for (one,) in logits]
 
     def outline_at(self, pixels: Pixels, point: tuple[float, float]) -> Mask:
         """The whole object under a point, rather than a part of it or the scenery round it."""
         window = Box(0, 0, pixels.shape[1], pixels.shape[0])
-        points = [[point[0] / window.width * SIDE, point[1] / window.height * SIDE]]
-        options, quality = self._decode(self._encode(pixels), input_points=torch.tensor([[points]]), several=True)
+        place = [point[0] / window.width * SIDE, point[1] / window.height * SIDE]
+        prompt = torch.tensor([[[place]]], dtype=torch.float32), torch.tensor([[[_INSIDE]]])
+        options, quality = _decode(self.several, prompt, self._encode(pixels))
         areas = (options[0] > 0).mean((1, 2))
         plausible = (areas > 0) & (areas < 0.6)
         trusted = plausible & (quality[0] >= 0.8 * quality[0][plausible].max(initial=0))
         rough = _full_mask(pixels, window, options[0][np.argmax(areas * trusted)])
         return self.outline(pixels, Box.around(rough)) if rough.any() else rough
 
-    @torch.inference_mode()
-    def _encode(self, crop: Pixels) -> Any:
+    def _encode(self, crop: Pixels) -> Features:
         key, latest = zlib.crc32(np.ascontiguousarray(crop).data), self._latest
         if latest is None or latest[0] != key:
-            features = self.model.get_image_embeddings(model_input(crop, (SIDE, SIDE), self.model))
-            latest = self._latest = key, features
+            latest = self._latest = key, self.encoder(model_input(crop, (SIDE, SIDE), self.encoder))
         return latest[1]
 
-    @torch.inference_mode()
-    def _decode(self, features: Any, several: bool = False, **prompts: torch.Tensor) -> tuple[Logits, Logits]:
-        """Logits (prompts, options, side, side) and the model's own estimate of each one's quality."""
-        prompts = {name: prompt.to(self.device) for name, prompt in prompts.items()}
-        output = self.model(image_embeddings=features, multimask_output=several, **prompts)
-        return output.pred_masks[0].float().cpu().numpy(), output.iou_scores[0].float().cpu().numpy()
+
+def _decode(decoder: Graph, prompt: Prompt, features: Features) -> tuple[Logits, Logits]:
+    """Logits (prompts, options, side, side) and the model's own estimate of each one's quality."""
+    logits, quality = decoder(*prompt, *features)
+    return logits.cpu().numpy(), quality.cpu().numpy()
 
 
-def _box_prompt(boxes: Sequence[Box], window: Box) -> torch.Tensor:
+def _box_prompt(boxes: Sequence[Box], window: Box) -> Prompt:
+    """To the model, a box is two points that are labelled as its corners."""
     corners = (np.array(boxes) - window[:2] * 2) / ([window.width, window.height] * 2)
-    return torch.tensor(corners.clip(0, 1)[None] * SIDE, dtype=torch.float32)
+    points = torch.tensor(corners.clip(0, 1).reshape(1, -1, 2, 2) * SIDE, dtype=torch.float32)
+    return points, torch.tensor([[_CORNERS] * len(boxes)])
 
 
 def _full_mask(pixels: Pixels, window: Box, logits: Logits, refine: bool = False) -> Mask:
