@@ -2,6 +2,7 @@
 
     python -m benchmarks.data_scaling curate COCO_FOLDER OUT     a tenth of the photos, then all of them
     python -m benchmarks.data_scaling eval COCO_FOLDER OUT       the geometric editor on an imported benchmark
+    python -m benchmarks.data_scaling repeated COCO_FOLDER OUT   the small benchmark, then ten copies of it
     python -m benchmarks.data_scaling rendered OUT               thousands of records, and no model
 
 Each command is a process of its own, so its start-up is included. The datasets and reports stay in OUT.
@@ -13,12 +14,13 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from talk2move.data.pictures import save_picture
-from talk2move.data.records import Record, write_records
-from talk2move.imaging.photo import list_photos
+from talk2move.data.records import Record, read_records, write_records
+from talk2move.imaging.photo import list_photos, read_photo
 from talk2move.instruction.steps import TASKS
 from talk2move.instruction.templates import write
 
@@ -49,6 +51,22 @@ def evaluate(coco: Path, out: Path, per_task: int) -> None:
         measure(f"eval, {count} a task", "eval", dataset, "-o", out / f"results-{count}")
 
 
+def repeated(coco: Path, out: Path) -> None:
+    """A larger set also holds harder photos. Here it does not, so any rise in the peak is growth."""
+    measure("import", "data", "import", coco, "-o", out / "once", "--per-task", 5)
+    records, copies = read_records(out / "once", "test"), []
+    for number in range(10):
+        for record in records:
+            pixels = read_photo(record.image).rgb.copy()
+            pixels[0, 0] = number  # so that nothing is answered from what was seen before
+            image = out / f"tenfold/{number}-{record.image.stem}.png"
+            save_picture(pixels, image)
+            copies.append(replace(record, id=f"{number}-{record.id}", image=image))
+    write_records(out / "tenfold", "test", copies)
+    for name in ("once", "tenfold"):
+        measure(f"eval, {name}", "eval", out / name, "-o", out / f"results-{name}")
+
+
 def rendered(out: Path) -> None:
     for count in (100, 1000):
         dataset, size = out / f"rendered-{count}", f"{count * len(TASKS)} records"
@@ -77,10 +95,11 @@ def render(out: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     jobs = parser.add_subparsers(required=True)
-    for name, job in (("curate", curate), ("eval", evaluate), ("rendered", rendered), ("render", render)):
+    on_photos = {"curate": curate, "eval": evaluate, "repeated": repeated}
+    for name, job in (on_photos | {"rendered": rendered, "render": render}).items():
         command = jobs.add_parser(name)
         command.set_defaults(job=job)
-        if job in (curate, evaluate):
+        if name in on_photos:
             command.add_argument("coco", type=Path)
         command.add_argument("out", type=Path)
     jobs.choices["eval"].add_argument("--per-task", type=int, default=50)

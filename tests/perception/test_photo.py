@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import cv2
 import numpy as np
 import pytest
@@ -124,3 +127,14 @@ def test_without_the_orientation_model_a_turn_is_not_measurable(monkeypatch, cap
     group = Judge(PhotoPerception("cpu")).measure(BEFORE, [after(mirrored=True)] * 2, steps, subject=MASK)
     assert [[check.passed for check in verdict(one).failures] for one in group] == [[None], [None]]
     assert capsys.readouterr().err.count("not measurable") == 1
+
+
+def test_a_judged_photo_is_freed_without_the_garbage_collector():
+    own = Judge(PhotoPerception())
+    gc.disable()
+    try:
+        scene = weakref.ref(own.measure(BEFORE, [after(dx=-110)], parse(LEFT))[0].scene)
+        del own
+        assert scene() is None
+    finally:
+        gc.enable()

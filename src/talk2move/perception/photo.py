@@ -15,7 +15,7 @@ from talk2move.imaging.alignment import to_shape, working_shape
 from talk2move.imaging.regions import Box, Mask, Pixels
 from talk2move.perception.base import Limits, Observation, Sighting, Target, Track
 from talk2move.perception.embedder import DINOV2, Embedder
-from talk2move.perception.finder import shared_finder
+from talk2move.perception.finder import Finder, shared_finder
 from talk2move.perception.following import Match, copy_left, follow_outline, went_along
 from talk2move.perception.habits import carried
 from talk2move.perception.instances import Instance, Selection
@@ -69,14 +69,16 @@ class PhotoPerception:
 
 class PhotoScene:
     def __init__(self, perception: PhotoPerception, pixels: Pixels) -> None:
-        self.perception, self.finder, self._given = perception, perception.finder, pixels
-        self.pixels = to_shape(pixels, working_shape(pixels.shape))
-        self._recogniser = Recogniser(self.finder, perception.embedder, self.pixels, LIMITS.identity)
-        self._subject = cache(lambda phrase: Subject(self.finder, self.pixels, phrase))
-        self._found = cache(lambda phrase: self.finder.find(self.pixels, phrase))
-        self._pointed = cache(lambda phrase, box, point: self._select(phrase, Selection(box, point)))
-        self._loads = lru_cache(4)(lambda one: carried(one, self.finder.neighbours(self.pixels, one)))
-        self._pose = lru_cache(4)(lambda instance: perception.poses([cut_out(self.pixels, instance.mask)])[0])
+        finder, working = perception.finder, to_shape(pixels, working_shape(pixels.shape))
+        self.perception, self.pixels = perception, working
+        self._recogniser = Recogniser(finder, perception.embedder, working, LIMITS.identity)
+        # None of these refers to the scene: in a cycle, its photo would stay in memory until a rare full collection.
+        self._subject = cache(partial(Subject, finder, working))
+        self._found = cache(partial(finder.find, working))
+        self._select = select = partial(_select, finder, pixels, working.shape)
+        self._pointed = cache(lambda phrase, box, point: select(phrase, Selection(box, point)))
+        self._loads = lru_cache(4)(lambda one: carried(one, finder.neighbours(working, one)))
+        self._pose = lru_cache(4)(lambda instance: perception.poses([cut_out(working, instance.mask)])[0])
 
     def find(self, phrase: str) -> Instance:
         return self._found(phrase)
@@ -95,13 +97,6 @@ class PhotoScene:
         # Aligning needs no model and releases the interpreter, so it runs while the models study the photo.
         with ThreadPoolExecutor(max(cv2.getNumThreads(), 1)) as pool:
             return [self._observe(pair, targets, selected) for pair in pool.map(partial(Pair, self.pixels), afters)]
-
-    def _select(self, phrase: str, selection: Selection) -> Instance:
-        chosen = self.finder.find(self._given, phrase, selection)
-        mask = to_shape(chosen.mask, self.pixels.shape)
-        if not mask.any():
-            raise SelectionError(f"The {phrase} is too small in this photo to be judged. Crop the photo round it.")
-        return Instance(mask, chosen.label, chosen.score)
 
     def _observe(self, pair: Pair, targets: Sequence[Target], selected: Instance | None) -> Observation:
         tracks: list[Track | None] = []
@@ -165,6 +160,15 @@ def shared_perception(device: str | torch.device | None = None) -> PhotoPercepti
 
 
 _perception_on = cache(PhotoPerception)
+
+
+def _select(finder: Finder, pixels: Pixels, shape: tuple[int, ...], phrase: str, selection: Selection) -> Instance:
+    """What a selection picks in the photo as it was given, with its mask brought to `shape`."""
+    chosen = finder.find(pixels, phrase, selection)
+    mask = to_shape(chosen.mask, shape)
+    if not mask.any():
+        raise SelectionError(f"The {phrase} is too small in this photo to be judged. Crop the photo round it.")
+    return Instance(mask, chosen.label, chosen.score)
 
 
 def _surroundings(mask: Mask) -> Mask:
