@@ -1,5 +1,9 @@
 """With the real detector and segmenter."""
 
+import os
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -85,3 +89,9 @@ def test_an_absent_device_is_an_error(name):
 def test_a_cpu_without_bf16_instructions_gets_float32(monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
     assert fast_dtype(torch.device("cpu")) == torch.float32
+
+
+def test_so_does_one_whose_kernels_are_capped_at_avx2():
+    script = "import torch, talk2move.devices as devices; print(devices.fast_dtype(torch.device('cpu')))"
+    capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=capped).strip() == b"torch.float32"
