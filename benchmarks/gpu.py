@@ -35,7 +35,8 @@ from talk2move.training.rollouts import Group
 from talk2move.training.sft import sft_step
 from talk2move.training.update import grpo_round
 
-MICRO_BATCH = 4  # the authors'
+MICRO_BATCH = 4  # rows in one of the baseline's model calls
+GUIDED_BATCH = MICRO_BATCH // 2  # rollouts; the authors' 4 are 8 rows, which need an H200's memory
 TINY = ("backbone.size=64", "backbone.condition_size=96", "lora.rank=4", "grpo.rollouts=4")
 PHOTO = np.random.default_rng(0).integers(0, 256, (1024, 1024, 3), dtype=np.uint8)
 PROMPT = "Move the mug to the left."
@@ -106,7 +107,7 @@ class Bench:
         reference = self.qwen(paper.backbone)  # for its VAE and schedule; its transformer never loads
         condition = reference.encode(PHOTO, PROMPT)
         group = Group(condition, plans.early_exit(reference.sigmas(10, condition), 4), 0, brightness)
-        start, draws = group.noise(reference, MICRO_BATCH)
+        start, draws = group.noise(reference, GUIDED_BATCH)
         velocities = []
 
         def theirs() -> Report:
@@ -124,7 +125,7 @@ class Bench:
                 4,
             )
             part = self.seconds(lambda: baseline.accumulate_grpo(*inputs))
-            return {"seconds": part * paper.grpo.rollouts / MICRO_BATCH + self.seconds(baseline.step)}
+            return {"seconds": part * paper.grpo.rollouts / GUIDED_BATCH + self.seconds(baseline.step)}
 
         def ours() -> Report:
             backbone = self.qwen(recipe.backbone)

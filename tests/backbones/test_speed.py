@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from benchmarks import gpu
 from talk2move.backbones import speed
 from talk2move.backbones.fp8 import Fp8Linear
 from talk2move.errors import ModelError
@@ -85,6 +86,12 @@ def test_one_compiled_graph_a_kind_of_block_serves_sampling_training_and_any_sen
         assert torch.equal(sampled, trained) and not sampled.requires_grad
     assert len(graphs) == 2
     assert error(gradient(compiled, trained), gradient(eager, predict(eager, prompt))) < 0.03
+
+
+def test_blocks_of_one_kind_share_a_graph(graphs):
+    """A graph for each of 60 blocks would pass the compiler's limit, and the rest would run uncompiled."""
+    gpu.main(["cold-start", "--tiny", "--set", "backbone.compile=true", "--set", "sft.batch=1"])  # four blocks
+    assert len(graphs) == 2
 
 
 def test_fp8_halves_the_weights_and_stays_near_bfloat16_forwards_and_backwards():
