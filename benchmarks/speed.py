@@ -1,19 +1,22 @@
 """How long editing takes on this computer, through the command line and from Python.
 
-    python -m benchmarks.speed COCO_FOLDER [command | warm | large]
+    python -m benchmarks.speed COCO_FOLDER [command | first | warm | large | others]
 
-The models must already be on disk. Each figure is a median.
+The models must already be on disk. Each figure is a median, but for `first` and `others`, which run once.
 """
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import skimage.data
 from PIL import Image
@@ -25,16 +28,29 @@ from benchmarks.editing import requests
 SENTENCE = "make the cup half as big"
 
 
-def run(*arguments: object, status: int = 0, times: int = 3) -> str:
+def launch(*arguments: object, **options: Any) -> subprocess.Popen:
+    command = [sys.executable, "-m", "talk2move", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
+
+
+def until_serving(*arguments: object) -> str:
+    start = time.perf_counter()
+    with launch(*arguments, stderr=subprocess.PIPE) as process:
+        announcement, seconds = process.stderr.readline(), time.perf_counter() - start
+        process.terminate()
+    assert announcement.startswith(b"Open"), announcement
+    return f"{seconds:.2f} s"
+
+
+def run(*arguments: object, status: int = 0, times: int = 3, **variables: str) -> str:
     """Seconds from the start of a process to its end, and its peak memory."""
     seconds = []
     for _ in range(times):
         start = time.perf_counter()
-        command = [sys.executable, "-m", "talk2move", *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = launch(*arguments, stderr=subprocess.DEVNULL, env=os.environ | variables)
         _, code, usage = os.wait4(process.pid, 0)
         seconds.append(time.perf_counter() - start)
-        assert os.waitstatus_to_exitcode(code) == status, command
+        assert os.waitstatus_to_exitcode(code) == status, arguments
     return f"{median(seconds):.2f} s, {usage.ru_maxrss / 2**20:.2f} GiB"
 
 
@@ -51,6 +67,12 @@ def command(_: Path, scratch: Path) -> None:
     print("a missing file:", run("edit", scratch / "absent.jpg", SENTENCE, status=2))
     print("edit and self-check, 640 px:", run("edit", photo, SENTENCE))
     print("score, 640 px:", run("score", photo, scratch / "640-edited.jpg", SENTENCE))
+
+
+def first(_: Path, scratch: Path) -> None:
+    """The one run that traces the models, here into a folder of its own."""
+    photo = sample(scratch, 640)
+    print("the first edit:", run("edit", photo, SENTENCE, times=1, HF_ASSETS_CACHE=str(scratch / "graphs")))
 
 
 def warm(folder: Path, _: Path) -> None:
@@ -85,8 +107,31 @@ def large(_: Path, scratch: Path) -> None:
         print(f"warm, from file to file, {widths[0]} px wide: {median(seconds):.2f} s")
 
 
+def others(folder: Path, scratch: Path) -> None:
+    once = partial(run, times=1)
+    print("demo:", once("demo", "-o", scratch / "demo.png"))
+    for count in (2, 20):
+        (photos := scratch / f"photos-{count}").mkdir()
+        for number in range(count):
+            shutil.move(sample(scratch, 640 + number), photos)
+        print(f"edit, a folder of {count}:", once("edit", photos, SENTENCE))
+    photo = sample(scratch, 6000)
+    once("edit", photo, SENTENCE)
+    print("score, 24 MP:", once("score", photo, scratch / "6000-edited.jpg", SENTENCE))
+
+    dataset, results = scratch / "dataset", [scratch / "geometric", scratch / "outputs"]
+    once("data", "import", folder, "-o", dataset, "--per-task", 5)
+    once("eval", dataset, "-o", results[0])
+    print("eval --outputs, 15 photos:", once("eval", dataset, "--outputs", results[0] / "outputs", "-o", results[1]))
+    print("study run, until it serves:", until_serving("study", "run", *results, "-o", scratch / "votes"))
+    print("study report:", once("study", "report", scratch / "votes"))
+    print("ui, until it serves:", until_serving("ui"))
+
+
 if __name__ == "__main__":
-    parts: dict[str, Callable[[Path, Path], None]] = {part.__name__: part for part in (command, warm, large)}
+    parts: dict[str, Callable[[Path, Path], None]] = {
+        part.__name__: part for part in (command, first, others, warm, large)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("part", nargs="?", choices=parts)
