@@ -6,6 +6,7 @@ successor, `torch.export`, loads more slowly than transformers does. A graph run
 
 import hashlib
 import inspect
+import sys
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,6 +29,7 @@ Forward = Callable[..., tuple[Tensor, ...]]
 Build = Callable[[], tuple[Forward, tuple[Tensor, ...]]]
 
 _LIBRARIES = ("torch", "transformers", "timm")
+_TRACEABLE = sys.version_info < (3, 14)  # torch does not support TorchScript on later Pythons
 _DIGEST = ".sha256"
 _KEPT = 3  # graphs of one name, so that a few environments can share the folder
 
@@ -50,7 +52,7 @@ class Graph:
 
     @cached_property
     def _forward(self) -> Forward:
-        if self.device.type != "cpu":
+        if self.device.type != "cpu" or not _TRACEABLE:
             return self._build()[0]
         with warnings.catch_warnings(action="ignore"):
             return self._load() or self._trace()
