@@ -29,6 +29,12 @@ def test_the_destination_is_checked():
     assert verdict(measured(sentence, dx=-120, dy=-60)).cause == "destination"
 
 
+def test_the_edge_of_a_destination_earns_less_than_its_inside():
+    scores = [verdict(measured("move the mug onto the sofa", dx=-120, dy=dy)) for dy in range(-60, 60, 4)]
+    passes = [score.reward for score in scores if score.success]
+    assert 0.5 < passes[0] < max(passes) - 0.005
+
+
 @pytest.mark.parametrize("scale", [1.25, 4])
 def test_doing_nothing_earns_almost_nothing_and_deleting_earns_less(scale):
     sentence = f"make the cat {scale}x bigger"

@@ -19,6 +19,7 @@ DISTANCE_ERROR = 0.2  # of a stated distance
 VAGUE = {A_LITTLE: (0.3, 2.0), A_LOT: (0.55, 2.5)}  # multiples of their nominal distances that count
 STRAY = 0.2  # of its own size, that an object may drift when it was not asked to move
 CLEAR_MOVE = 3  # multiples of the least move that earn full credit
+INSET = 0.2  # of its own size: how far inside its destination an object earns full credit
 COVERED = 0.1  # a pixel's change at which something else is seen there
 
 
@@ -184,7 +185,9 @@ def _arrival(journey: Journey, move: Move, placed: Instance) -> Check:
     error = distance_to(region, journey.end.centre)
     idle = max(distance_to(region, journey.start.centre), journey.start.width / 2)
     detail = f"is {where}" if error <= 1 else f"is {journey.pixels(error)} from being {where}"
-    return aim("destination", error <= 1, error, idle, detail)
+    # Full credit lies a little way inside, or training would drift to the edge of what passes, and then over it.
+    inset = min(INSET * min(journey.end.width, journey.end.height), region.width / 2, region.height / 2)
+    return aim("destination", error <= 1, distance_to(region.grown(-inset), journey.end.centre), idle + inset, detail)
 
 
 def _went(journey: Journey) -> str:
