@@ -62,6 +62,11 @@ def test_a_run_ends_in_results_a_report_pictures_and_metrics(finished):
     assert [event.value for event in logged] == pytest.approx([r["loss"] for r in read_metrics(finished / "sft")])
 
 
+def test_a_recipe_may_ask_for_curves_that_decide_no_exit_step(qwen, scenes, copy):
+    results = stages.train(small_recipe(qwen, scenes, **WHOLE, calibration={"always": True}), copy)
+    assert set(results["exit_steps"]) == {"translation", "resize"}
+
+
 def test_a_finished_run_is_not_done_again(qwen, scenes, copy, no_weights):
     faster = merged(WHOLE, {"grpo": {"micro_batch": 2, "gradients": "replay"}, "log": {"pictures_every": 1}})
     assert stages.train(small_recipe(qwen, scenes, **faster), copy)["grpo"]["resize"]["rounds"] == 2

@@ -92,7 +92,7 @@ def _lines(outcome: dict[str, Any], folder: Path) -> list[str]:
         lines.append(f"{'Strict accuracy':<16}" + "".join(f"{task:>13}" for task in accuracy["grpo"]))
         for stage, shares in accuracy.items():
             lines.append(f"{stage:<16}" + "".join(f"{share:>13.1%}" for share in shares.values()))
-    lines += [f"Exit step for {task}: {step}" for task, step in outcome.get("exit_steps", {}).items()]
+    lines += [f"Calibrated exit step for {task}: {step}" for task, step in outcome.get("exit_steps", {}).items()]
     lines += [f"Adapter for {name}: {path}" for name, path in outcome.get("adapters", {}).items()]
     if accuracy:
         lines.append(f"Report: {folder / 'report.html'}")

@@ -64,7 +64,7 @@ def calibrate_task(run: Run, task: Task, settings: GrpoSettings) -> None:
     curve = variance_curve(np.array([r for r, failure in zip(rewards, failures, strict=True) if not failure]))
     run.team.lead(lambda: write_json(run.layout.calibration(task) / CURVE, asdict(curve)))
     flat = "" if max(curve.variance) else " The rewards never differed, so GRPO may have nothing to learn from."
-    run.team.say(f"The exit step for {task} is {curve.exit_step}.{flat}")
+    run.team.say(f"The reward for {task} varies most at exit step {curve.exit_step}.{flat}")
 
 
 def exits(

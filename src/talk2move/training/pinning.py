@@ -18,7 +18,7 @@ from talk2move.training.selection import split_files
 
 FORMAT_VERSION = 1
 RUN = "run.json"
-FREE = ("micro_batch", "gradients", "compile", "checkpointing", "evaluation.batch")
+FREE = ("micro_batch", "gradients", "compile", "checkpointing", "evaluation.batch", "calibration.always")
 
 Settings = dict[str, Any]
 

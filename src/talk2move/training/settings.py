@@ -68,6 +68,7 @@ class CalibrationSettings(Section):
     images: Count = 4
     rollouts: GroupSize = 16
     micro_batch: Count = 4
+    always: bool = False  # `train` draws the curves for its report even where the recipe fixes the exit step
 
 
 class GrpoSettings(OptimiserSettings):

@@ -31,7 +31,7 @@ def train(recipe: Recipe, folder: Path) -> Outcome:
             _evaluate(run, "base", dict.fromkeys(recipe.tasks))
         _cold_start(run)
         _evaluate(run, "sft", dict.fromkeys(recipe.tasks, run.cold_start))
-        _calibrate(run, [job for job in recipe.jobs if job.needs_calibration])
+        _calibrate(run, [job for job in recipe.jobs if job.needs_calibration or recipe.calibration.always])
         adapters = _grpo(run)
         _evaluate(run, "grpo", {task: adapters[job.name] for job in recipe.jobs for task in job.tasks})
         return write_results(run) if run.team.leads else None
