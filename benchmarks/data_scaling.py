@@ -78,8 +78,8 @@ def rendered(out: Path) -> None:
 
 
 def render(out: Path, count: int) -> None:
+    from talk2move.tabletop.examples import examples
     from talk2move.tabletop.rendering import render_pixels
-    from talk2move.tabletop.scenes import examples
 
     records = []
     for task in TASKS:

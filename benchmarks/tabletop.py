@@ -1,7 +1,7 @@
 """The paper's tables on rendered scenes, from the base model of a finished run.
 
     talk2move train tabletop -o RUN
-    python -m benchmarks.tabletop {seeds,tenth,sampling,background} RUN
+    python -m benchmarks.tabletop {seeds,tenth,sampling,curves,background} RUN
 
 Each study trains what it needs in RUN/studies, through the same code as `train`, and resumes if stopped.
 """
@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from talk2move.instruction.steps import TASKS
-from talk2move.training.layout import STAGES, Layout
+from talk2move.instruction.steps import TASKS, Task
+from talk2move.training.layout import ADAPTER, STAGES, Layout
 from talk2move.training.metrics import read_metrics
 from talk2move.training.plots import plot_grpo
 from talk2move.training.recipe_checks import to_recipe
@@ -21,7 +21,12 @@ from talk2move.training.recipe_files import merged
 from talk2move.training.stages import train
 
 Results = dict[str, Any]
-STRATEGIES = {"full": "Full", "window": "Sliding window", "early-exit": "Early exit at step 4"}
+PLANS: dict[str, tuple[str, Results]] = {
+    "full": ("Full", {"strategy": "full"}),
+    "window": ("Sliding window", {"strategy": "window", "window": 4}),
+    "exit-4": ("Early exit at step 4", {"exit_step": 4}),
+    "exit-2": ("Early exit at step 2", {"exit_step": 2}),
+}
 
 
 def seeds(run: Path) -> None:
@@ -35,22 +40,35 @@ def seeds(run: Path) -> None:
 
 def tenth(run: Path) -> None:
     """Table 3's last rows: a tenth of the pairs, and 400 prompts for each task."""
-    results = _variant(run, "tenth", data=None, tabletop={"pairs": [80, 4, 11]}, grpo={"prompts": 400})
+    scenes = {"pairs": [80, 4, 11], "prompts": 600}  # a quarter is held out for validation
+    results = _variant(run, "tenth", data=None, tabletop=scenes, grpo={"prompts": 400})
     _print(["", *TASKS], [_accuracies(STAGES[stage], results, stage) for stage in ("sft", "grpo")])
 
 
 def sampling(run: Path) -> None:
-    """Table 4 and Figure 4b: equal numbers of rounds on translation."""
-    rows, curves = [], {}
-    for strategy, title in STRATEGIES.items():
-        grpo = {"strategy": strategy, "window": 4, "rounds": 60, "validate_every": 15}
-        results = _variant(run, strategy, cold_start=_cold_start(run), tasks=["translation"], grpo=grpo)
+    """Table 4, on translation. A round is timed as the recipe runs it, and streamed, as a large model runs."""
+    rows = []
+    for name, (title, plan) in list(PLANS.items())[:3]:
+        results = _grpo_only(run, f"translation-{name}", "translation", plan | {"rounds": 40, "validate_every": 20})
+        brief = plan | {"rounds": 3, "gradients": "stream", "validation_records": 0}
+        streamed = _grpo_only(run, f"streamed-{name}", "translation", brief, evaluation={"records": 0})
         cost, outcome = results["grpo"]["translation"], results["evaluation"]["grpo"]["translation"]
-        calls = [cost["rollout_steps"], cost["trained_steps"], f"{cost['seconds_per_round']:.3f}"]
-        rows.append([title, *calls, _mean(outcome, "translation_distance"), _accuracy(outcome)])
-        curves[title] = read_metrics(Layout(run / "studies" / strategy).grpo("translation"))
-    plot_grpo(curves, Layout(run).plot("sampling"))
-    _print(["", "Model calls", "Trained", "Seconds a round", "Distance", "Accuracy"], rows)
+        seconds = [f"{one['grpo']['translation']['seconds_per_round']:.2f}" for one in (results, streamed)]
+        quality = [_mean(outcome, "translation_distance"), _accuracy(outcome)]
+        rows.append([title, cost["rollout_steps"], cost["trained_steps"], *seconds, *quality])
+    _print(["", "Model calls", "Trained", "Seconds a round", "Streamed", "Distance", "Accuracy"], rows)
+
+
+def curves(run: Path) -> None:
+    """Figure 4b, on rotation, where the cold start leaves most to learn. The cheap recipe's plan runs too."""
+    rows, metrics = [], {}
+    for name, (title, plan) in PLANS.items():
+        results = _grpo_only(run, f"rotation-{name}", "rotation", plan | {"rounds": 120, "validate_every": 20})
+        seconds, outcome = results["grpo"]["rotation"]["seconds"], results["evaluation"]["grpo"]["rotation"]
+        rows.append([title, f"{seconds:.0f}", _accuracy(outcome)])
+        metrics[title] = read_metrics(Layout(run / "studies" / f"rotation-{name}").grpo("rotation"))
+    plot_grpo(metrics, Layout(run).plot("sampling"))
+    _print(["", "Seconds", "Accuracy"], rows)
 
 
 def background(run: Path) -> None:
@@ -71,16 +89,17 @@ def _finished(run: Path) -> Results:
     return json.loads((run / "results.json").read_bytes())
 
 
-def _cold_start(run: Path) -> str:
-    return _finished(run)["adapters"]["sft"]
+def _grpo_only(run: Path, name: str, task: Task, grpo: Results, **changes: Any) -> Results:
+    """One task, from the run's own cold start."""
+    cold_start = str(Layout(run).sft / ADAPTER)
+    return _variant(run, name, cold_start=cold_start, tasks=[task], grpo={task: grpo}, **changes)
 
 
 def _variant(run: Path, name: str, **changes: Any) -> Results:
-    """The run's own recipe with some changes, on its base model and its scenes, and at the paper's exit step."""
-    _finished(run)
+    """The run's own recipe with some changes, on its base model and its scenes."""
     layout, recipe = Layout(run), json.loads((run / "run.json").read_bytes())["recipe"]
     reused = {"model": str(layout.base), "data": str(layout.data), "cache": str(run / "cache")}
-    table = merged(merged(reused | recipe, {"evaluation": {"base": False}, "grpo": {"exit_step": 4}}), changes)
+    table = merged(merged(reused | recipe, {"evaluation": {"base": False}, "calibration": {"always": False}}), changes)
     results = train(to_recipe(table), run / "studies" / name)
     assert results
     return results
@@ -92,7 +111,7 @@ def _accuracies(title: str, results: Results, stage: str) -> list[str]:
 
 def _accuracy(outcome: Results) -> str:
     low, high = outcome["strict"]["interval"]
-    return f"{outcome['strict']['accuracy']:.1%} ({100 * low:.0f}-{100 * high:.0f})"
+    return f"{outcome['strict']['accuracy']:.1%} ({100 * low:.1f}-{100 * high:.1f})"
 
 
 def _mean(outcome: Results, metric: str) -> str:
@@ -106,12 +125,13 @@ def _print(head: list[str], rows: Iterable[list[Any]]) -> None:
 
 
 def main() -> None:
-    studies: list[Callable[[Path], None]] = [seeds, tenth, sampling, background]
+    studies: list[Callable[[Path], None]] = [seeds, tenth, sampling, curves, background]
     by_name = {study.__name__: study for study in studies}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=by_name)
     parser.add_argument("run", type=Path)
     options = parser.parse_args()
+    _finished(options.run)
     by_name[options.study](options.run.resolve())
 
 

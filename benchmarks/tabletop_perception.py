@@ -15,20 +15,20 @@ from talk2move.imaging.regions import Pixels
 from talk2move.instruction.steps import TASKS
 from talk2move.judge.measurement import Judge
 from talk2move.judge.verdict import verdict
+from talk2move.tabletop.examples import Example, examples
 from talk2move.tabletop.perception import TabletopPerception
 from talk2move.tabletop.rendering import render, render_pixels
-from talk2move.tabletop.scenes import Example, examples
 from talk2move.tabletop.shapes import KINDS
 
 
 def attempts(example: Example, size: int) -> tuple[Pixels, dict[str, Pixels]]:
     """The source, and the true target with spoilt versions of it."""
-    other, edited = example.after.things
-    stranger = next(kind for kind in KINDS if kind not in (other.kind, edited.kind))
+    *others, edited = example.after.things
+    stranger = next(kind for kind in KINDS if kind not in [thing.kind for thing in example.after.things])
     changes = (edited._replace(kind=stranger), edited._replace(pose=edited.pose.turned("z", 1)))
-    wrong = [example.after._replace(things=(other, thing)) for thing in changes]
+    wrong = [example.after._replace(things=(*others, thing)) for thing in changes]
     before, after, swapped, turned = render_pixels([example.before, example.after, *wrong], size)
-    coverage = render([example.after], size)[1][0, 1].numpy()[..., None]
+    coverage = render([example.after], size)[1][0, -1].numpy()[..., None]
     near = cv2.dilate((coverage > 0).astype(np.uint8), np.ones((3, 3)))[..., None] > 0
     mean = (after * coverage).sum(axis=(0, 1)) / coverage.sum()
     return before, {

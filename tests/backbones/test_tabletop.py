@@ -39,7 +39,7 @@ def test_the_shipped_model_makes_most_edits_of_each_task():
         verdict(judge.measure(before, [edit.pixels], edit.steps)[0]).success
         for before, edit in zip(pictures, edits, strict=True)
     ]
-    assert min(sum(passed[task::3]) for task in range(3)) >= 8
+    assert min(sum(passed[task::3]) for task in range(3)) >= 11
 
 
 def test_every_wording_gives_one_condition(shipped):
@@ -51,15 +51,26 @@ def test_every_wording_gives_one_condition(shipped):
 
 def test_a_row_does_not_depend_on_its_batch(shipped):
     conditions = [shipped.encode(pixels, write(step)) for pixels, step in map(sample_scene, range(3))]
-    latents = torch.randn(3, 3, 32, 32, generator=torch.Generator().manual_seed(0))
+    latents = torch.randn(3, *shipped.latent_shape(conditions[0]), generator=torch.Generator().manual_seed(0))
     sigma = torch.tensor([1.0, 0.7, 0.4])
     together = shipped.velocity(latents, sigma, conditions)
     assert torch.allclose(together[1:2], shipped.velocity(latents[1:2], sigma[1:2], conditions[1:2]), atol=1e-4)
 
 
-def test_pixels_survive_the_trip_through_latents(shipped):
-    pixels, _ = sample_scene(0)
-    assert np.array_equal(shipped.to_pixels(shipped.to_latents([pixels]))[0], pixels)
+def test_scenes_survive_the_trip_through_latents(shipped):
+    pictures = [sample_scene(seed)[0] for seed in range(30)]
+    errors = abs(np.stack(shipped.to_pixels(shipped.to_latents(pictures))).astype(int) - pictures)
+    assert errors.mean() < 2
+    assert (errors > 20).mean() < 0.003
+
+
+def test_any_picture_has_latents_and_any_latents_a_picture(shipped):
+    chance = np.random.default_rng(0)
+    pictures = [chance.integers(0, 256, (32, 32, 3), np.uint8), np.full((40, 90, 3), 128, np.uint8)]
+    latents = shipped.to_latents(pictures)
+    assert latents.isfinite().all()
+    wild = 100 * torch.randn(8, *latents.shape[1:], generator=torch.Generator().manual_seed(0))
+    assert shipped.autoencoder.decode(torch.cat([wild, 0 * wild])).isfinite().all()
 
 
 def test_what_it_cannot_do_is_refused_with_the_cause(shipped):

@@ -62,8 +62,8 @@ class ScriptedChat:
 
 def rendered_examples(task, count):
     """(before, after, step) for rendered scenes, which the judge reads exactly and with no weights."""
+    from talk2move.tabletop.examples import examples
     from talk2move.tabletop.rendering import render_pixels
-    from talk2move.tabletop.scenes import examples
 
     chosen = islice(examples(task, "test", 0), count)
     return [(*render_pixels([one.before, one.after], 32), one.step) for one in chosen]

@@ -1,5 +1,3 @@
-from itertools import islice
-
 import av
 import numpy as np
 import pytest
@@ -18,19 +16,17 @@ from talk2move.imaging.photo import read_photo
 from talk2move.instruction.grammar import parse
 from talk2move.instruction.steps import Resize
 from talk2move.instruction.templates import write
+from talk2move.tabletop.examples import examples
 from talk2move.tabletop.rendering import render_pixels
-from talk2move.tabletop.scenes import examples
 from tests.data.tiny_pipelines import save_video_pipeline
 
-GROWING = next(
-    e for e in islice(examples("resize", "test", 0), 500) if e.step.scale == 1.5 and e.before.things[1].size == 1
-)
+GROWING = next(e for e in examples("resize", "test", 0) if e.step.scale == 1.5 and 0.9 < e.before.things[-1].size < 1)
 NAME = GROWING.step.object
 
 
 def grown(scale):
-    other, thing = GROWING.before.things
-    return render_pixels([GROWING.before._replace(things=(other, thing._replace(size=scale)))], 32)[0]
+    *others, thing = GROWING.before.things
+    return render_pixels([GROWING.before._replace(things=(*others, thing._replace(size=thing.size * scale)))], 32)[0]
 
 
 def instructed(folder, *steps):

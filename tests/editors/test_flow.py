@@ -13,8 +13,8 @@ from talk2move.imaging.regions import Box
 from talk2move.instruction.grammar import parse
 from talk2move.instruction.steps import TASKS, Move, Rotate
 from talk2move.perception.instances import Selection
+from talk2move.tabletop.examples import examples
 from talk2move.tabletop.rendering import render_pixels
-from talk2move.tabletop.scenes import examples
 from tests.backbones.tiny import smooth_photo, tiny_backbone, tiny_model, with_trained_adapter
 
 LEFT = [Move("mug", "left")]
@@ -88,6 +88,15 @@ def test_a_small_rendered_scenes_whole_change_is_kept(task):
         before, after = render_pixels([example.before, example.after], 32)
         result, _ = paste_change(Backdrop(before), after)
         assert np.abs(result.astype(int) - after).max() <= 12
+
+
+def test_a_faint_difference_away_from_a_small_pictures_change_is_dropped():
+    before = np.full((32, 32, 3), 150, np.uint8)
+    after = before.copy()
+    after[4:9, 4:9], after[9, 4:9], after[20:24, 20:24] = 30, 130, 130
+    result, _ = paste_change(Backdrop(before), after)
+    assert np.array_equal(result[:16], after[:16])
+    assert np.array_equal(result[16:], before[16:])
 
 
 def test_a_translucent_photo_keeps_its_alpha():

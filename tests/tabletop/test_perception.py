@@ -8,15 +8,17 @@ import pytest
 
 from benchmarks.tabletop_perception import attempts
 from talk2move.errors import SelectionError
-from talk2move.instruction.steps import TASKS
+from talk2move.instruction.steps import TASKS, Move
 from talk2move.judge.measurement import Judge
 from talk2move.judge.verdict import verdict
 from talk2move.tabletop.choice import perception_for
 from talk2move.tabletop.colours import is_scene
+from talk2move.tabletop.examples import examples
 from talk2move.tabletop.perception import TabletopPerception
 from talk2move.tabletop.rendering import render_pixels
 from talk2move.tabletop.samples import sample_scene
-from talk2move.tabletop.scenes import examples
+from talk2move.tabletop.scenes import Scene, Thing
+from talk2move.tabletop.shapes import Pose
 
 
 def scores(example, size=32):
@@ -39,6 +41,21 @@ def test_true_targets_pass_and_cheats_fail_with_less_reward(task):
 def test_true_targets_pass_at_other_sizes(size):
     for task in TASKS:
         assert scores(next(examples(task, "test", size)), size)["true target"].success
+
+
+def test_an_object_must_have_room_unless_it_is_put_against_another():
+    floor = next(examples("resize", "test", 0)).before.floor
+    truck, duck = Thing("truck", Pose(0), 0.3, 0.7, 1), Thing("duck", Pose(0), 0.8, 0.7, 1)
+
+    def score(step, **place):
+        before, after = render_pixels([Scene(floor, (truck, one)) for one in (duck, duck._replace(**place))], 32)
+        return verdict(*Judge(TabletopPerception()).measure(before, [after], [step]))
+
+    assert score(Move("duck", "left"), x=0.68).success
+    assert score(Move("duck", "left"), x=0.56, y=0.69).cause == "room"
+    assert score(Move("duck", "up"), y=0.4).success
+    assert score(Move("duck", "up"), y=0.2).cause == "room"
+    assert score(Move("duck", relation="on", anchor="truck"), x=0.3, y=0.48).success
 
 
 def test_an_absent_object_is_named_with_those_present():

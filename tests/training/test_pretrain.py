@@ -6,37 +6,48 @@ import torch
 from safetensors.torch import load_file
 
 from talk2move.backbones.tabletop_files import WEIGHTS
-from talk2move.training import pretrain as module
 from talk2move.training.metrics import read_metrics
-from talk2move.training.pretrain import PretrainConfig, pretrain
-from talk2move.training.pretrain_optimiser import orthogonalised
+from talk2move.training.pretrain import AUTOENCODER, pretrain
+from talk2move.training.pretrain_optimiser import MuonOptimiser, orthogonalised
+from talk2move.training.pretrain_settings import AutoencoderSettings, PretrainConfig
 from talk2move.training.stopping import Stopped
 
 CPU = torch.device("cpu")
-TINY = PretrainConfig(width=32, layers=1, steps=6, pairs=(2, 1, 1), warmup=0)
+AUTOENCODING = AutoencoderSettings(scenes=32, steps=4, batch=8, warmup=0)
+TINY = PretrainConfig(width=32, layers=1, steps=4, batch=16, pairs=(8, 8, 8), warmup=0, autoencoder=AUTOENCODING)
 
 
-def test_the_loss_falls(tmp_path):
-    pretrain(TINY.model_copy(update={"steps": 80, "pairs": (6, 1, 1)}), tmp_path, CPU)
-    losses = [row["loss"] for row in read_metrics(tmp_path)]
-    assert sum(losses[-20:]) < 0.9 * sum(losses[:20])
+def test_both_losses_fall(tmp_path):
+    longer = {"steps": 60, "autoencoder": AUTOENCODING.model_copy(update={"steps": 30})}
+    pretrain(TINY.model_copy(update=longer), tmp_path, CPU)
+    for folder in (tmp_path / AUTOENCODER, tmp_path):
+        losses = [row["loss"] for row in read_metrics(folder)]
+        assert sum(losses[-10:]) < 0.9 * sum(losses[:10])
 
 
-def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
+@pytest.mark.parametrize("stop_at", [1, 5], ids=["autoencoder", "transformer"])
+def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, monkeypatch, stop_at):
     straight = load_file(pretrain(TINY, tmp_path / "straight", CPU) / WEIGHTS)
-    render, calls = module.render, iter(range(100))
+    step, calls = MuonOptimiser.step, iter(range(100))
 
-    def interrupted(*arguments):
-        if next(calls) == 2:
+    def interrupted(optimiser):
+        if next(calls) == stop_at:
             os.kill(os.getpid(), signal.SIGTERM)
-        return render(*arguments)
+        return step(optimiser)
 
-    monkeypatch.setattr(module, "render", interrupted)
+    monkeypatch.setattr(MuonOptimiser, "step", interrupted)
     with pytest.raises(Stopped):
         pretrain(TINY, tmp_path / "resumed", CPU)
     resumed = load_file(pretrain(TINY, tmp_path / "resumed", CPU) / WEIGHTS)
-    assert next(calls) == TINY.steps
+    assert next(calls) == AUTOENCODING.steps + TINY.steps
     assert all(torch.equal(straight[name], resumed[name]) for name in straight)
+
+
+def test_going_on_from_a_model_keeps_its_autoencoder(tmp_path):
+    first = pretrain(TINY, tmp_path / "first", CPU)
+    second = pretrain(TINY.model_copy(update={"start": first}), tmp_path / "second", CPU)
+    before, after = load_file(first / WEIGHTS), load_file(second / WEIGHTS)
+    assert {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])} == {"network"}
 
 
 @pytest.mark.parametrize("shape", [(3, 8, 24), (2, 24, 8)])

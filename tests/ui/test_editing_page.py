@@ -13,7 +13,8 @@ from playwright.sync_api import expect
 from skimage import data
 
 from talk2move.backbones.tabletop import known_steps, placed_words
-from talk2move.backbones.tabletop_files import save_network
+from talk2move.backbones.tabletop_autoencoder import TabletopAutoencoder
+from talk2move.backbones.tabletop_files import save_model
 from talk2move.backbones.tabletop_network import Shape, TabletopNetwork
 from talk2move.imaging.photo_writing import read_note
 from talk2move.ui.server import MAX_UPLOAD_MB
@@ -29,7 +30,7 @@ def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
     Image.fromarray(data.coffee()).resize((1440, 960)).save(folder / "café.png", icc_profile=PROFILE)
     words = sorted({word for step in known_steps() for word in placed_words(step)})
-    save_network(TabletopNetwork(Shape(32, 32, 1, tuple(words))), folder / "model")
+    save_model(TabletopAutoencoder(32), TabletopNetwork(Shape(32, 32, 1, tuple(words))), folder / "model")
     return folder
 
 

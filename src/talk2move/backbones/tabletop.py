@@ -1,5 +1,6 @@
-"""The small editor of rendered scenes. Its latents are pixels, from -1 to 1."""
+"""The small editor of rendered scenes. Its latents are those of its own autoencoder."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,22 +12,22 @@ import torch
 from torch import Tensor, nn
 
 from talk2move.backbones.base import Backbone, Condition, Options
-from talk2move.backbones.tabletop_files import SHAPE, load_network, model_folder
+from talk2move.backbones.tabletop_autoencoder import CHANNELS, TOKENS, TabletopAutoencoder
+from talk2move.backbones.tabletop_files import SHAPE, load_model, model_folder
 from talk2move.devices import fast_dtype
 from talk2move.errors import EditError
-from talk2move.flow.matching import shifted
 from talk2move.imaging.regions import Pixels
 from talk2move.instruction.grammar import parse
 from talk2move.instruction.steps import TASKS, Move, Step
 from talk2move.instruction.templates import write
 from talk2move.tabletop.colours import is_scene, kinds_in, shrunk
-from talk2move.tabletop.scenes import all_steps
-from talk2move.tabletop.shapes import KINDS, kind_named
+from talk2move.tabletop.examples import all_steps
+from talk2move.tabletop.rendering import to_pixels
+from talk2move.tabletop.shapes import KINDS, kind_named, listed
 
 if TYPE_CHECKING:
     from talk2move.backbones.tabletop_network import TabletopNetwork
 
-SHIFT = 4.0  # of the sampling schedule
 LEAST_SIGMA = 0.1  # the network is not trained below this, where a velocity would magnify its errors
 NOT_A_SCENE = (
     "The tabletop model knows only rendered scenes, and this picture is not one. "
@@ -34,17 +35,25 @@ NOT_A_SCENE = (
 )
 KNOWN = (
     "It can move an object left, right, up or down, or on top of, near, behind, in front of or to the left "
-    "or right of the other; turn it by 45, 90, 135 or 180 degrees about its x, y or z axis; and make it "
+    "or right of another; turn it by 45, 90, 135 or 180 degrees about its x, y or z axis; and make it "
     "1.25, 1.5, 2, 3 or 4 times bigger or smaller."
 )
 
 
 class TabletopBackbone(Backbone):
-    lora_targets = ("to_q", "to_k", "to_v", "proj_mlp", "proj_out", "norm.linear")
+    lora_targets = ("to_q", "to_k", "to_v", "proj_mlp", "proj_out", "norm.linear", "linear_1", "linear_2", "x_embedder")
     steps, guidance = 10, 1.0
 
-    def __init__(self, network: "TabletopNetwork", name: str, device: torch.device, options: Options) -> None:
+    def __init__(
+        self,
+        autoencoder: TabletopAutoencoder,
+        network: "TabletopNetwork",
+        name: str,
+        device: torch.device,
+        options: Options,
+    ) -> None:
         self.name, self.device, self.size = name, device, network.shape.size
+        self.autoencoder = autoencoder.to(device)
         self.transformer = self.network = network.to(device)
         self.options = replace(options, size=self.size, condition_size=None)
         self._dtype = getattr(torch, options.dtype) if options.dtype else fast_dtype(device)
@@ -57,7 +66,8 @@ class TabletopBackbone(Backbone):
 
     @property
     def fingerprint(self) -> str:
-        return f"tabletop {self.size} {self.network.shape.words}"
+        floors = zlib.crc32(self.autoencoder.floors.detach().cpu().numpy().data)  # no two autoencoders share them
+        return f"tabletop {floors} {self.network.shape.words}"
 
     def output_shape(self, shape: tuple[int, ...]) -> tuple[int, int]:
         return self.size, self.size
@@ -76,10 +86,10 @@ class TabletopBackbone(Backbone):
         return torch.tensor([word in words for word in self.network.shape.words], dtype=torch.float32)
 
     def latent_shape(self, condition: Condition) -> tuple[int, ...]:
-        return 3, self.size, self.size
+        return CHANNELS, 1, TOKENS
 
     def sigmas(self, steps: int, condition: Condition) -> Tensor:
-        return shifted(torch.linspace(1, 0, steps + 1), SHIFT)
+        return torch.linspace(1, 0, steps + 1)
 
     def predict(self, latents: Tensor, sigma: Tensor, source: Tensor, words: Tensor) -> Tensor:
         """The clean latents."""
@@ -97,11 +107,10 @@ class TabletopBackbone(Backbone):
 
     def to_latents(self, pictures: Sequence[Pixels]) -> Tensor:
         pixels = torch.from_numpy(np.stack([shrunk(picture, self.size) for picture in pictures]))
-        return pixels.to(self.device).permute(0, 3, 1, 2).contiguous() / 127.5 - 1
+        return self.autoencoder.encode(pixels.to(self.device).permute(0, 3, 1, 2) / 255)
 
     def to_pixels(self, latents: Tensor) -> list[Pixels]:
-        pixels = ((latents.detach() + 1) * 127.5).round().clamp(0, 255).byte()
-        return list(pixels.permute(0, 2, 3, 1).contiguous().cpu().numpy())
+        return to_pixels(self.autoencoder.decode(latents))
 
 
 def is_tabletop(model: str) -> bool:
@@ -109,7 +118,7 @@ def is_tabletop(model: str) -> bool:
 
 
 def load_tabletop(model: str, device: torch.device, options: Options = Options()) -> Backbone:  # noqa: B008
-    return TabletopBackbone(load_network(model_folder(model)), model, device, options)
+    return TabletopBackbone(*load_model(model_folder(model)), model, device, options)
 
 
 @cache
@@ -128,7 +137,7 @@ def _in_scene(step: Step, kinds: Sequence[str]) -> Step:
     def known(phrase: str) -> str:
         if kind := kind_named(phrase, kinds):
             return kind
-        raise EditError(f"There is no '{phrase}' in this scene. It shows a {' and a '.join(kinds)}.")
+        raise EditError(f"There is no '{phrase}' in this scene. It shows {listed(kinds)}.")
 
     if isinstance(step, Move) and step.anchor:
         step = replace(step, anchor=known(step.anchor))

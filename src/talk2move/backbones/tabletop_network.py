@@ -1,22 +1,22 @@
-"""The tabletop editor's network: FLUX's transformer at a small size, on pixels, with no VAE.
+"""The tabletop editor's network: FLUX's transformer at a small size, on the autoencoder's five tokens.
 
-The source and the noisy picture share each token. The sentence's words, each embedded with its place in the
-sentence, make the pooled vector that modulates every block. The network paints a picture and a mask, and
-predicts the clean image as the source with that painting laid over it.
+The source and the noisy latents share each token. The sentence's words, each with its place in the sentence, make
+the pooled vector that modulates every block. The network predicts the clean latents as a gated change to the source.
 """
 
 import shutil
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import torch
 from diffusers import FluxTransformer2DModel
 from torch import Tensor, nn
-from torch.nn.functional import pad, pixel_shuffle, pixel_unshuffle
 
+from talk2move.backbones.tabletop_autoencoder import CHANNELS, TOKENS
+from talk2move.hub import quiet
 from talk2move.progress import say
 
-GRID = 8  # tokens a side
 HEAD_WIDTH = 32
 
 
@@ -31,27 +31,21 @@ class Shape:
 class TabletopNetwork(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape, self.patch = shape, shape.size // GRID
-        width, area = shape.width, self.patch**2
-        self.words = nn.Linear(len(shape.words), width, bias=False)
-        self.source_in = nn.Linear(3 * 4 * area, width)  # each token also sees half of each neighbour
-        self.places = nn.Parameter(0.3 * torch.randn(GRID**2, width))
+        self.shape = shape
         self.flux = FluxTransformer2DModel(
-            in_channels=3 * area,
-            out_channels=4 * area,
+            in_channels=2 * CHANNELS + TOKENS,
+            out_channels=2 * CHANNELS,
             num_layers=0,
             num_single_layers=shape.layers,
             attention_head_dim=HEAD_WIDTH,
-            num_attention_heads=width // HEAD_WIDTH,
+            num_attention_heads=shape.width // HEAD_WIDTH,
             joint_attention_dim=1,
-            pooled_projection_dim=width,
+            pooled_projection_dim=len(shape.words),
             axes_dims_rope=(2,),
         )
-        self.latents_in, self.flux.x_embedder = self.flux.x_embedder, nn.Identity()
         self.flux.context_embedder.requires_grad_(False)  # there are no text tokens
         for block in self.blocks:
-            block.act_mlp = _SquaredRelu()
-            block.attn.set_processor(_NearbyAttention(width // HEAD_WIDTH))
+            block.attn.set_processor(_PlainAttention())
         self._start_as_identity()
 
     @property
@@ -59,40 +53,51 @@ class TabletopNetwork(nn.Module):
         return list(self.flux.single_transformer_blocks)
 
     @property
+    def vocabulary(self) -> Tensor:
+        """A column for each word."""
+        return self.flux.time_text_embed.text_embedder.linear_1.weight
+
+    @property
     def hidden_matrices(self) -> list[Tensor]:
-        """The weights of the linear layers, but for the words' table and the output."""
-        outer = self.words, self.flux.context_embedder, self.flux.proj_out
-        return [layer.weight for layer in self.modules() if isinstance(layer, nn.Linear) and layer not in outer]
+        """The weights of the linear layers, but for the inputs and the output."""
+        outer = (
+            self.vocabulary,
+            self.flux.context_embedder.weight,
+            self.flux.x_embedder.weight,
+            self.flux.proj_out.weight,
+        )
+        weights = [layer.weight for layer in self.modules() if isinstance(layer, nn.Linear)]
+        return [weight for weight in weights if not any(weight is other for other in outer)]
 
     def forward(self, latents: Tensor, sigma: Tensor, source: Tensor, words: Tensor) -> Tensor:
-        """The clean picture, from -1 to 1. `words` has a 1 for each of the shape's words in the sentence."""
-        s, patch = sigma[:, None, None, None], self.patch
+        """The clean latents. `words` has a 1 for each of the shape's words in the sentence."""
+        s = sigma[:, None, None, None]
         # What the latents say of the change to the source, weighted by how far it stands out of the noise.
-        hint = (latents - (1 - s) * source) * (1 - s) / (2 * s**2 + (1 - s) ** 2 / 2)
-        vivid = pad(2 * source - 1.4 * source.mean(1, keepdim=True), [patch // 2] * 4)
-        views = vivid.unfold(2, 2 * patch, patch).unfold(3, 2 * patch, patch).permute(0, 2, 3, 1, 4, 5)
-        tokens = self.source_in(views.reshape(len(source), GRID**2, -1)) + self.places
-        painted = self.flux(
-            hidden_states=tokens + self.latents_in(pixel_unshuffle(hint, patch).flatten(2).mT),
+        hint = (latents - (1 - s) * source) * (1 - s) / (s**2 + (1 - s) ** 2)
+        slots = torch.eye(TOKENS, device=source.device).expand(len(source), -1, -1)
+        answer = self.flux(
+            hidden_states=torch.cat([source[:, :, 0].mT, hint[:, :, 0].mT, 2 * slots], dim=2),
             encoder_hidden_states=source.new_zeros(len(source), 0, 1),
-            pooled_projections=self.words(words),
+            pooled_projections=words,
             timestep=sigma / 50,
-            img_ids=source.new_zeros(GRID**2, 1),
+            img_ids=source.new_zeros(TOKENS, 1),
             txt_ids=source.new_zeros(0, 1),
         ).sample
-        colour, mask = pixel_shuffle(painted.float().mT.unflatten(2, (GRID, GRID)), patch).split(3, dim=1)
-        return source + (2 * mask - 1).sigmoid() * (colour - source)
+        change, gate = answer.float().mT[:, :, None].chunk(2, dim=1)
+        return source + (2 * gate - 1).sigmoid() * change
 
     def compile_blocks(self) -> None:
-        if self.places.is_cpu and not shutil.which("g++"):
-            say("There is no g++ to compile the model with, so it will run about a third slower.")
+        if self.vocabulary.is_cpu and not shutil.which("g++"):
+            say("There is no g++ to compile the model with, so it will run at about half the speed.")
             return
-        for module in (*self.blocks, self.flux.norm_out):
-            module.compile()
+        with quiet(without_bars=[]):
+            import_module("torch.utils.cpp_extension")  # without a GPU, it warns of that when the compiler imports it
+        for block in self.blocks:
+            block.compile()
 
     @torch.no_grad()
     def _start_as_identity(self) -> None:
-        self.words.weight.normal_(std=0.4)
+        self.vocabulary.normal_(std=0.4)
         for block in self.blocks:
             block.proj_out.weight.zero_()
             block.norm.linear.weight.zero_()
@@ -101,28 +106,8 @@ class TabletopNetwork(nn.Module):
         self.flux.proj_out.weight.zero_()
 
 
-class _SquaredRelu(nn.Module):
-    """On a CPU, GELU costs as much as the matrix products round it."""
-
-    def forward(self, values: Tensor) -> Tensor:
-        return values.relu().square()
-
-
-class _NearbyAttention(nn.Module):
-    """Attention with a learned bias for each offset between tokens, in place of rotary positions.
-
-    It is written out because, on a CPU and at 64 tokens, that is six times as fast as torch's fused kernel.
-    """
-
-    offsets: Tensor
-
-    def __init__(self, heads: int) -> None:
-        super().__init__()
-        steps, span = torch.arange(1.0 - GRID, GRID), 2 * GRID - 1
-        distance = torch.hypot(steps[:, None], steps).flatten()
-        self.bias = nn.Parameter(-distance / 4 * (1 - torch.arange(heads) / 2).clamp(min=0)[:, None])
-        place = (torch.arange(GRID)[:, None] * span + torch.arange(GRID)).flatten()
-        self.register_buffer("offsets", place[:, None] - place + span**2 // 2, persistent=False)
+class _PlainAttention:
+    """Attention without rotary positions, written out: on a CPU and at five tokens, torch's fused kernel is slow."""
 
     def __call__(
         self,
@@ -133,9 +118,7 @@ class _NearbyAttention(nn.Module):
         image_rotary_emb: object = None,
     ) -> Tensor:
         query, key, value = (
-            layer(hidden_states).unflatten(-1, (attn.heads, -1)) for layer in (attn.to_q, attn.to_k, attn.to_v)
+            layer(hidden_states).float().unflatten(-1, (attn.heads, -1)) for layer in (attn.to_q, attn.to_k, attn.to_v)
         )
-        query, key = attn.norm_q(query.float()), attn.norm_k(key.float())
-        query, key, value = (part.to(value.dtype).transpose(1, 2) for part in (query, key, value))
-        scores = (query @ key.mT).float() * HEAD_WIDTH**-0.5 + 4 * self.bias[:, self.offsets]
-        return (scores.softmax(-1).to(value.dtype) @ value).transpose(1, 2).flatten(2)
+        scores = (attn.norm_q(query)[:, :, None] * attn.norm_k(key)[:, None]).sum(-1, keepdim=True) * HEAD_WIDTH**-0.5
+        return (scores.softmax(2) * value[:, None]).sum(2).flatten(2).to(hidden_states.dtype)

@@ -13,11 +13,11 @@ from talk2move.instruction.steps import TASKS, Task
 from talk2move.instruction.templates import write
 from talk2move.progress import track
 from talk2move.tabletop.colours import LARGEST, SMALL
+from talk2move.tabletop.examples import examples
 from talk2move.tabletop.rendering import render_pixels
-from talk2move.tabletop.scenes import CELLS, examples
 
 Count = Annotated[int, Field(ge=0, le=100_000)]
-Size = Annotated[int, Field(ge=SMALL, le=LARGEST, multiple_of=2 * CELLS)]
+Size = Annotated[int, Field(ge=SMALL, le=LARGEST)]
 
 
 class TabletopConfig(BaseModel):

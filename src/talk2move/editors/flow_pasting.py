@@ -69,9 +69,15 @@ def paste_change(backdrop: Backdrop, output: Pixels) -> tuple[Pixels, float]:
 def _compare(photo: Pixels, output: Pixels) -> tuple[Pixels, Mask, Mask]:
     """The output in the photo's frame and colours, where it shows anything, and where the two differ."""
     if max(output.shape[:2]) < SMALLEST_ALIGNED:
-        return output, np.ones(output.shape[:2], bool), _distance(output, photo) > CLEAR
+        return output, np.ones(output.shape[:2], bool), _patches(_distance(output, photo))
     aligned = align(photo, output)
     return aligned.pixels, aligned.valid, changed_pixels(photo, aligned.pixels) & aligned.valid
+
+
+def _patches(distance: np.ndarray) -> Mask:
+    """Visible differences that adjoin a strong one. The others are what an autoencoder leaves on anything."""
+    _, labels = cv2.connectedComponents(cv2.dilate((distance > CLEAR).astype(np.uint8), _disc(1)))
+    return (distance > CLEAR) & np.isin(labels, labels[distance > SOLID])
 
 
 def _blend(old: Pixels, new: Pixels, weights: np.ndarray) -> Pixels:

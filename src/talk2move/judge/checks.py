@@ -14,6 +14,7 @@ CAUSES = (
     "rotation",
     "scale",
     "position",
+    "room",
     "background",
     "quality",
 )

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from talk2move.judge.checks import CAUSES, LEAST_CREDIT, Check, gate
+from talk2move.judge.goals import Goal
 from talk2move.judge.measurement import Measurement, ObjectChange
 from talk2move.judge.movement import Journey, movement_checks
 from talk2move.judge.shape import rotation_checks, size_check
+from talk2move.perception.base import Limits, Room
+
+TOUCHING = ("on", "in", "under", "behind", "in_front_of")
 
 
 def strict_checks(measurement: Measurement) -> list[Check]:
@@ -41,6 +45,18 @@ def _object_checks(measurement: Measurement, change: ObjectChange) -> Iterator[C
     yield from movement_checks(Journey(track.before.box, seen.instance.box, measurement, change), seen.instance)
     yield size_check(change.goal, seen, limits)
     yield from rotation_checks(change.goal, seen, limits)
+    if seen.room:
+        yield _room_check(change.goal, seen.room, limits)
+
+
+def _room_check(goal: Goal, room: Room, limits: Limits) -> Check:
+    """It stays in the frame, and out of other objects unless the sentence puts it against one."""
+    against = goal.destination is not None and goal.destination.relation in TOUCHING
+    lost_to = {"the frame cuts off": room.cut_off, "another object shares": 0 if against else room.shared}
+    what, share = max(lost_to.items(), key=lambda item: item[1])
+    check = gate("room", share, limits.room, f"{what} {share:.0%} of it; most: {limits.room:.1%}")
+    # A near miss earns less too, which warns a learner before it collides.
+    return check if against else replace(check, credit=check.credit * _floored(1 - room.tight))
 
 
 def _scene_checks(measurement: Measurement) -> Iterator[Check]:

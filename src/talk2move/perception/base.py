@@ -25,6 +25,7 @@ class Limits:
     turn: float = 20.0  # degrees of error in space
     scale: float = 0.1  # error of a size, as a share of the size asked for
     stray_scale: float = 0.15  # change of size when none was asked for
+    room: float = 0.025  # most of either share in `Sighting.room`
     same_object: float = 0.75  # `paper`: least `Scene.similarity` of the object, before and after
     same_place: float = 0.95  # `paper`: most `Scene.similarity` of its old place
 
@@ -41,6 +42,15 @@ class Target:
     may_hide: bool = False  # whether it is to go behind, under or into something
 
 
+@dataclass(frozen=True)
+class Room:
+    """Shares of an object that have no room where it ended."""
+
+    cut_off: float  # by the frame
+    shared: float  # with other objects
+    tight: float  # shared with them, or all but touching them
+
+
 @dataclass(frozen=True, eq=False)
 class Sighting:
     """An object found again after the edit. What cannot be measured is None."""
@@ -51,6 +61,7 @@ class Sighting:
     tilt: float | None = None  # degrees clockwise in the picture plane, after any mirroring
     mirrored: bool | None = None  # left and right swapped; upside down is mirrored and tilted by 180
     turn: Turn | None = None  # in space, in the object's own frame
+    room: Room | None = None  # None where its whole outline is not known
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """What colour alone tells of a rendered scene: its floor, and which pixels belong to which kind of object."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -40,6 +41,11 @@ def to_picture(pixels: Pixels) -> Picture:
     return np.divide(pixels, 255, dtype=np.float32)
 
 
+def strongest(picture: Picture) -> Picture:
+    """Each pixel's largest channel; numpy's own `max` is ten times slower over so short an axis."""
+    return reduce(np.maximum, np.moveaxis(picture, 2, 0))
+
+
 def chroma(picture: Picture) -> Picture:
     """How strongly each pixel leans to each kind's hue; linear in colour, and 0 for any grey."""
     return picture @ _ALONG_HUES
@@ -48,19 +54,19 @@ def chroma(picture: Picture) -> Picture:
 def ownership(picture: Picture) -> Picture:
     """A channel for each kind: the chroma of the pixels that are of its hue, and 0 elsewhere."""
     leaning = chroma(picture)
-    return leaning * (leaning >= np.maximum(leaning.max(axis=2, keepdims=True), COLOURED / 2))
+    return leaning * (leaning >= np.maximum(strongest(leaning)[..., None], COLOURED / 2))
 
 
 def fit_floor(picture: Picture) -> FloorFit:
     """The floor that explains most of the grey pixels. Medians leave shadows out of it."""
-    grey = chroma(picture).max(axis=2) < COLOURED
+    grey = strongest(chroma(picture)) < COLOURED
     best = FloorFit(np.full_like(picture, 0.5), 0.0, 0.0)
     for pattern in patterns(len(picture)):
         high, low = picture[grey & (pattern > 0.99)], picture[grey & (pattern < -0.99)]
         if len(high) and len(low):
             high, low = np.median(high, axis=0), np.median(low, axis=0)
             floor = (high + low) / 2 + (high - low) / 2 * pattern[..., None]
-            share = float((abs(picture - floor).max(axis=2) < 0.02).mean())
+            share = float((strongest(abs(picture - floor)) < 0.02).mean())
             if share > best.share:
                 best = FloorFit(floor, float(abs(high - low).mean() / 2), share)
     return best
@@ -77,6 +83,6 @@ def is_scene(pixels: Pixels) -> bool:
     if pixels.shape[0] != pixels.shape[1] or len(pixels) < SMALL:
         return False
     picture = to_picture(shrunk(pixels, SMALL))
-    grey = float((chroma(picture).max(axis=2) < COLOURED).mean())
+    grey = float((strongest(chroma(picture)) < COLOURED).mean())
     floor = fit_floor(picture)
     return 0.5 < grey < 1 and floor.contrast > 0.02 and floor.share > 0.75 * grey

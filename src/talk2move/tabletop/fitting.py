@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talk2move.imaging.regions import Box, Mask
-from talk2move.tabletop.colours import Picture, chroma
+from talk2move.tabletop.colours import Picture, chroma, strongest
 from talk2move.tabletop.rendering import CPU
 from talk2move.tabletop.shapes import KINDS, Pose, all_poses
 from talk2move.tabletop.tracing import RAYS_PER_LENGTH, trace
 
 THUMBNAIL = 12  # pixels a side, for the coarse comparison
 SPREAD = 6.0  # a thumbnail's width, in root mean square radii of the object's colour
-SHORTLIST = 3
+SHORTLIST = 6
+DOUBT = 2.0  # times the best coarse error, past which a pose is not tried
 SHORTEST = 2.0  # pixels
 
 
@@ -29,6 +30,7 @@ class Fit(NamedTuple):
     length: float  # in pixels
     sprite: Picture  # the drawing at the picture's size: colour times coverage, and coverage
     misfit: float  # energy of the edges that the drawing gets wrong, over that of its own edges
+    cut_off: float  # the share of the drawing that lies outside the picture
 
 
 class _Moments(NamedTuple):
@@ -41,20 +43,21 @@ class _Bank(NamedTuple):
     sprites: Picture  # (poses, side, side, 4), RAYS_PER_LENGTH pixels to a length
     moments: list[_Moments]
     thumbnails: Picture
+    masses: Picture  # of their colours, summed
 
 
 def fit(kind: str, picture: Picture, floor: Picture, weights: Picture, visible: Mask) -> Fit:
     """Fit a kind to the pixels that `weights` gives it. Other objects hide what is not `visible`."""
     bank, seen = _bank(kind), _moments(weights)
     lifted = (picture - floor) * visible[..., None]
-    expected = bank.thumbnails[..., :3] - bank.thumbnails[..., 3:] * floor[0].mean(axis=0)
-    errors = np.square(expected - _thumbnail(lifted, seen)).reshape(len(expected), -1).sum(axis=1)
+    errors = np.square(_expected(kind, *floor[0].mean(axis=0).tolist()) - _thumbnail(lifted, seen).ravel()).sum(axis=1)
+    shortlist = [pose for pose in np.argsort(errors)[:SHORTLIST].tolist() if errors[pose] <= DOUBT * errors.min()]
 
     reach = max(3 * seen.radius + 1, 4)
     box = Box(seen.x, seen.y, seen.x + 1, seen.y + 1).grown(reach).within(picture.shape)
     window = _Window(kind, lifted[box.slices], floor[box.slices], visible[box.slices][..., None])
     middle, attempts = (bank.sprites.shape[1] - 1) / 2, []
-    for pose in np.argsort(errors)[:SHORTLIST].tolist():
+    for pose in shortlist:
         own = bank.moments[pose]
         zoom = seen.radius / own.radius
         x, y = seen.x - box.x0 + (middle - own.x) * zoom, seen.y - box.y0 + (middle - own.y) * zoom
@@ -64,7 +67,9 @@ def fit(kind: str, picture: Picture, floor: Picture, weights: Picture, visible: 
 
     sprite = np.zeros((*picture.shape[:2], 4), np.float32)
     sprite[box.slices] = window.draw(pose, place)
-    return Fit(all_poses()[pose], float(place[2]), sprite, window.misfit(pose, place))
+    whole = bank.masses[pose] * (place[2] / RAYS_PER_LENGTH) ** 2
+    cut_off = max(1 - float(sprite[..., :3].sum() / whole), 0)
+    return Fit(all_poses()[pose], float(place[2]), sprite, window.misfit(pose, place), cut_off)
 
 
 class _Window(NamedTuple):
@@ -102,7 +107,7 @@ class _Window(NamedTuple):
 
     def misfit(self, pose: int, place: NDArray[np.float64]) -> float:
         drawn = self.predict(pose, place)
-        near = cv2.dilate((abs(drawn).max(axis=2) > 0.05).astype(np.uint8), np.ones((3, 3), np.uint8))
+        near = cv2.dilate((strongest(abs(drawn)) > 0.05).astype(np.uint8), np.ones((3, 3), np.uint8))
         return _edge_energy((self.lifted - drawn) * near[..., None]) / max(_edge_energy(drawn), 1e-6)
 
 
@@ -127,10 +132,18 @@ def _thumbnail(picture: Picture, moments: _Moments) -> Picture:
 @cache
 def _bank(kind: str) -> _Bank:
     poses = all_poses()
-    batches = [trace(kind, poses[start : start + 2], RAYS_PER_LENGTH, CPU) for start in range(0, len(poses), 2)]
+    batches = [trace(kind, poses[start : start + 2], CPU) for start in range(0, len(poses), 2)]
     sprites = np.concatenate([batch[:, :4].permute(0, 2, 3, 1).contiguous().numpy() for batch in batches])
     moments = [_moments(chroma(sprite[..., :3])[..., KINDS.index(kind)].copy()) for sprite in sprites]
-    return _Bank(sprites, moments, np.stack(list(map(_thumbnail, sprites, moments))))
+    thumbnails = np.stack(list(map(_thumbnail, sprites, moments)))
+    return _Bank(sprites, moments, thumbnails, masses=sprites[..., :3].sum(axis=(1, 2, 3)))
+
+
+@lru_cache(maxsize=len(KINDS))
+def _expected(kind: str, *floor: float) -> Picture:
+    """Each pose's thumbnail over a floor of this colour, less that floor, as a row."""
+    thumbnails = _bank(kind).thumbnails
+    return (thumbnails[..., :3] - thumbnails[..., 3:] * np.array(floor, np.float32)).reshape(len(thumbnails), -1)
 
 
 @lru_cache(maxsize=512)

@@ -9,7 +9,7 @@ import numpy as np
 
 from talk2move.errors import SelectionError
 from talk2move.imaging.regions import Box, Mask, Pixels
-from talk2move.perception.base import Limits, Observation, Sighting, Target, Track
+from talk2move.perception.base import Limits, Observation, Room, Sighting, Target, Track
 from talk2move.perception.instances import Instance, Selection
 from talk2move.tabletop.colours import (
     COLOURED,
@@ -20,10 +20,11 @@ from talk2move.tabletop.colours import (
     judged_size,
     ownership,
     shrunk,
+    strongest,
     to_picture,
 )
 from talk2move.tabletop.fitting import Fit, fit
-from talk2move.tabletop.shapes import KINDS, kind_named
+from talk2move.tabletop.shapes import KINDS, kind_named, listed
 
 HALF_IDENTITY = 0.2  # the misfit at which identity is one half
 VISIBLE = 0.08  # a change of colour below this is not seen
@@ -32,7 +33,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 class TabletopPerception:
     models = {"perception": "tabletop shape fitting", "embedder": "colour histograms"}  # noqa: RUF012
-    limits = Limits(identity=0.5, copy=0.2, background_l1=0.02, move=0.1)
+    limits = Limits(identity=0.5, copy=0.2, background_l1=0.02, move=0.1, scale=0.05)
 
     def study(self, pixels: Pixels) -> "TabletopScene":
         return TabletopScene(pixels)
@@ -60,7 +61,7 @@ class TabletopScene:
     def find(self, phrase: str) -> Instance:
         kind = kind_named(phrase, self._objects)
         if kind is None:
-            shown = " and ".join(f"a {name}" for name in self._objects) or "no object"
+            shown = listed(self._objects)
             raise SelectionError(f"There is no '{phrase}' in this scene. It shows {shown}.")
         return self._objects[kind].instance
 
@@ -86,9 +87,9 @@ class TabletopScene:
             before = self._objects[kind]
             after = self._see(kind, picture, owned, before)
             edited |= before.surround | (after.surround if after else False)
-            sighting = _sighting(before, after) if after else None
+            sighting = self._sighting(kind, after, kinds) if after else None
             tracks.append(Track(before.instance, sighting, self._leftover(kind, picture, owned, after)))
-        changed = abs(picture - self._picture).max(axis=2) > VISIBLE
+        changed = strongest(abs(picture - self._picture)) > VISIBLE
         return Observation(tuple(tracks), pixels, edited, float((changed & ~edited).mean()))
 
     def _see(self, kind: str, picture: Picture, owned: Picture, before: _Seen | None = None) -> _Seen | None:
@@ -103,7 +104,7 @@ class TabletopScene:
         if before:
             masses = masses - 0.7 * np.bincount(labels.ravel(), (weights * before.instance.mask).ravel())
         weights = weights * (labels == 1 + masses[1:].argmax())
-        others = owned.max(axis=2) > np.maximum(owned[..., KINDS.index(kind)], COLOURED)
+        others = strongest(owned) > np.maximum(owned[..., KINDS.index(kind)], COLOURED)
         # Another hue hides only where that object really stood, so painting over a flaw does not excuse it.
         if before:
             stood = [seen.surround for name, seen in self._objects.items() if name != kind]
@@ -119,14 +120,18 @@ class TabletopScene:
         elsewhere = ~after.surround if after else np.ones_like(before.surround)
         colour = owned[..., KINDS.index(kind)][elsewhere].sum() / min(before.mass, (after or before).mass)
         old_place = before.instance.mask
-        marks = (abs(picture - self._floor).max(axis=2) - VISIBLE).clip(0)[old_place & elsewhere].sum()
-        whole = abs(self._picture - self._floor).max(axis=2)[old_place].sum()
+        marks = (strongest(abs(picture - self._floor)) - VISIBLE).clip(0)[old_place & elsewhere].sum()
+        whole = strongest(abs(self._picture - self._floor))[old_place].sum()
         return min(float(max(colour, marks / whole)), 1.0)
 
-
-def _sighting(before: _Seen, after: _Seen) -> Sighting:
-    turn = before.fit.pose.matrix.T @ after.fit.pose.matrix
-    return Sighting(after.instance, _identity(after.fit), after.fit.length / before.fit.length, turn=turn)
+    def _sighting(self, kind: str, after: _Seen, edited: Sequence[str | None]) -> Sighting:
+        before, mask = self._objects[kind].fit, after.instance.mask
+        others = [seen for name, seen in self._objects.items() if name not in edited]
+        shared = sum(float(other.instance.mask[mask].mean()) for other in others)
+        tight = sum(float(_grown(other.instance.mask)[mask].mean()) for other in others)
+        room = Room(after.fit.cut_off, shared, min(tight, 1))
+        scale, turn = after.fit.length / before.length, before.pose.matrix.T @ after.fit.pose.matrix
+        return Sighting(after.instance, _identity(after.fit), scale, turn=turn, room=room)
 
 
 def _identity(found: Fit) -> float:

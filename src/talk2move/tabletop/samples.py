@@ -3,8 +3,8 @@
 from talk2move.imaging.regions import Pixels
 from talk2move.instruction.steps import TASKS, Step
 from talk2move.tabletop.colours import SMALL
+from talk2move.tabletop.examples import examples
 from talk2move.tabletop.rendering import render_pixels
-from talk2move.tabletop.scenes import examples
 
 
 def sample_scene(seed: int = 0, size: int = SMALL) -> tuple[Pixels, Step]:

@@ -87,6 +87,12 @@ def kind_named(phrase: str, kinds: Collection[str]) -> str | None:
     return next((word for word in reversed(phrase.lower().split()) if word in kinds), None)
 
 
+def listed(kinds: Collection[str]) -> str:
+    """As in "a truck, a duck and a chair"."""
+    *first, last = [f"a {kind}" for kind in kinds] or ["no object"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 class Pose(NamedTuple):
     """Eighths of a turn by the right-hand rule: about the vertical, then about the object's own y and x."""
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, normalize
+from torch.nn.functional import normalize
 
 from talk2move.tabletop.shapes import CAMERA, SHAPES, Part, Pose
 
@@ -13,19 +13,18 @@ DISTANCE = 4.0  # from the camera to the object, in object lengths
 SUN = (-0.35, -0.25, 0.9)
 AMBIENT = 0.7
 SHADOW = 0.25  # the share of the floor's light that a shadow takes
-REACH = 0.85  # an object and its shadow lie within this many lengths of its centre, in the picture
 RAYS_PER_LENGTH = 64
+SPAN = 100 / RAYS_PER_LENGTH  # lengths a side of a sprite, which holds an object and its shadow
 
 
-def trace(kind: str, poses: Sequence[Pose], length: float, device: torch.device, drop: float = 0.0) -> Tensor:
-    """Sprites (poses, 5, side, side) of an object `length` pixels long, `drop` pixels below the middle.
+def trace(kind: str, poses: Sequence[Pose], device: torch.device, fine: int = 1) -> Tensor:
+    """Sprites (poses, 5, side, side), with `fine` times RAYS_PER_LENGTH pixels to a length.
 
     The channels are colour times coverage (3), the coverage of object and shadow, and the object's alone.
     """
-    parts = SHAPES[kind]
-    radius, fine = int(np.ceil(REACH * length + abs(drop))), int(np.ceil(RAYS_PER_LENGTH / length))
-    across = (torch.arange(2 * radius * fine, device=device) + 0.5) / fine - radius
-    down, right = torch.meshgrid((across - drop) / length, across / length, indexing="ij")
+    parts, side = SHAPES[kind], round(SPAN * RAYS_PER_LENGTH) * fine
+    across = ((torch.arange(side, device=device) + 0.5) / side - 0.5) * SPAN
+    down, right = torch.meshgrid(across, across, indexing="ij")
     camera = torch.tensor(CAMERA, dtype=torch.float32, device=device)
     turns = torch.tensor(np.stack([pose.matrix for pose in poses]), dtype=torch.float32, device=device)
 
@@ -48,7 +47,7 @@ def trace(kind: str, poses: Sequence[Pose], length: float, device: torch.device,
         shaded |= _hit(part, ground, sun) < torch.inf
     solid = (nearest < torch.inf).float()
     sprites = torch.cat([colour, torch.maximum(solid, SHADOW * shaded), solid], dim=1)
-    return avg_pool2d(sprites.unflatten(2, down.shape), fine)
+    return sprites.unflatten(2, down.shape)
 
 
 def _column(values: Sequence[float], like: Tensor) -> Tensor:

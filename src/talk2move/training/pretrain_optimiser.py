@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from talk2move.devices import fast_dtype
 from talk2move.training.optimiser import Optimiser
-from talk2move.training.settings import OptimiserSettings
+from talk2move.training.pretrain_settings import MuonSettings
 
 MOMENTUM = 0.95
 DECAY = 0.01
@@ -20,9 +20,9 @@ QUINTIC = (3.4445, -4.7750, 2.0315)  # five rounds of this odd polynomial take s
 
 
 class MuonOptimiser(Optimiser):
-    def __init__(self, module: nn.Module, settings: OptimiserSettings, matrices: Sequence[Tensor], rate: float) -> None:
+    def __init__(self, module: nn.Module, settings: MuonSettings, matrices: Sequence[Tensor]) -> None:
         super().__init__(module, settings)
-        self._peak = self._rate = rate
+        self._peak = self._rate = settings.matrix_rate
         self._stacks: dict[str, list[Tensor]] = defaultdict(list)
         for matrix in matrices:
             self._stacks[f"momentum/{tuple(matrix.shape)}"].append(matrix)

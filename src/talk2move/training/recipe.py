@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from talk2move.backbones.base import Options
 from talk2move.data.tabletop import TabletopConfig
 from talk2move.instruction.steps import TASKS, Task
-from talk2move.training.pretrain import PretrainConfig
+from talk2move.training.pretrain_settings import PretrainConfig
 from talk2move.training.settings import (
     CalibrationSettings,
     EvaluationSettings,

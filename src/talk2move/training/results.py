@@ -13,6 +13,7 @@ from talk2move.training.calibration import CURVE, Curve, read_curve
 from talk2move.training.layout import ADAPTER, STAGES
 from talk2move.training.metrics import read_metrics
 from talk2move.training.plots import plot_grpo, plot_losses, plot_variance
+from talk2move.training.pretrain import AUTOENCODER
 from talk2move.training.run import Run
 from talk2move.training.validation import kept_round
 
@@ -74,8 +75,8 @@ def _describe(rows: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _figures(run: Run) -> dict[str, Path]:
     layout = run.layout
-    supervised = {"Pretraining": read_metrics(layout.base), "Cold start": read_metrics(layout.sft)}
-    if losses := {stage: rows for stage, rows in supervised.items() if rows}:
+    supervised = {"Autoencoder": layout.base / AUTOENCODER, "Pretraining": layout.base, "Cold start": layout.sft}
+    if losses := {stage: rows for stage, folder in supervised.items() if (rows := read_metrics(folder))}:
         plot_losses(losses, layout.plot("loss"))
     plot_grpo({job.name: read_metrics(layout.grpo(job.name)) for job in run.recipe.jobs}, layout.plot("grpo"))
     captions = {"loss": "Supervised training", "variance": "Reward variance by exit step", "grpo": "GRPO"}
