@@ -46,17 +46,14 @@ def tenth(run: Path) -> None:
 
 
 def sampling(run: Path) -> None:
-    """Table 4, on translation. A round is timed as the recipe runs it, and streamed, as a large model runs."""
+    """Table 4, on translation."""
     rows = []
     for name, (title, plan) in list(PLANS.items())[:3]:
         results = _grpo_only(run, f"translation-{name}", "translation", plan | {"rounds": 40, "validate_every": 20})
-        brief = plan | {"rounds": 3, "gradients": "stream", "validation_records": 0}
-        streamed = _grpo_only(run, f"streamed-{name}", "translation", brief, evaluation={"records": 0})
         cost, outcome = results["grpo"]["translation"], results["evaluation"]["grpo"]["translation"]
-        seconds = [f"{one['grpo']['translation']['seconds_per_round']:.2f}" for one in (results, streamed)]
-        quality = [_mean(outcome, "translation_distance"), _accuracy(outcome)]
-        rows.append([title, cost["rollout_steps"], cost["trained_steps"], *seconds, *quality])
-    _print(["", "Model calls", "Trained", "Seconds a round", "Streamed", "Distance", "Accuracy"], rows)
+        calls = [cost["rollout_steps"], cost["trained_steps"], f"{cost['seconds_per_round']:.2f}"]
+        rows.append([title, *calls, _mean(outcome, "translation_distance"), _accuracy(outcome)])
+    _print(["", "Model calls", "Trained", "Seconds a round", "Distance", "Accuracy"], rows)
 
 
 def curves(run: Path) -> None:
@@ -89,10 +86,10 @@ def _finished(run: Path) -> Results:
     return json.loads((run / "results.json").read_bytes())
 
 
-def _grpo_only(run: Path, name: str, task: Task, grpo: Results, **changes: Any) -> Results:
+def _grpo_only(run: Path, name: str, task: Task, grpo: Results) -> Results:
     """One task, from the run's own cold start."""
     cold_start = str(Layout(run).sft / ADAPTER)
-    return _variant(run, name, cold_start=cold_start, tasks=[task], grpo={task: grpo}, **changes)
+    return _variant(run, name, cold_start=cold_start, tasks=[task], grpo={task: grpo})
 
 
 def _variant(run: Path, name: str, **changes: Any) -> Results:
