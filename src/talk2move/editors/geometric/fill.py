@@ -96,11 +96,16 @@ def _add_detail(
 
     zoom = np.divide(soft.shape[:2], unknown.shape)
     height, width = (PATCH * zoom).astype(int)
-    lost = cv2.subtract(pixels, soft, dtype=cv2.CV_16S)
     # Squares of these weights sum to one, so that overlapping noise keeps its strength.
     window = np.outer(*(np.sin(np.pi * (np.arange(n) + 0.5) / n) for n in (height, width)))
     window = np.repeat(window[..., None], soft.shape[2], 2).astype(np.float32)
-    detail = np.zeros(soft.shape, np.float32)
-    for (y, x), (v, u) in zip((targets * zoom).astype(int), (chosen * zoom).astype(int), strict=True):
-        detail[y : y + height, x : x + width] += lost[v : v + height, u : u + width] * window
-    cv2.add(soft, detail, dst=soft, dtype=cv2.CV_8U)
+    # In a large photo, taking fresh memory costs more than the sums, so they cover only the patches.
+    corners = (targets * zoom).astype(int)
+    first, past = corners.min(0), corners.max(0) + np.array([height, width])
+    patched = soft[first[0] : past[0], first[1] : past[1]]
+    detail = np.zeros(patched.shape, np.float32)
+    for (y, x), (v, u) in zip(corners - first, (chosen * zoom).astype(int), strict=True):
+        source = np.s_[v : v + height, u : u + width]
+        lost = cv2.subtract(pixels[source], soft[source], dtype=cv2.CV_32F)
+        cv2.accumulateProduct(lost, window, detail[y : y + height, x : x + width])
+    cv2.add(patched, detail, dst=patched, dtype=cv2.CV_8U)

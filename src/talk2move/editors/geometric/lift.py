@@ -68,7 +68,7 @@ def lift(canvas: Pixels, shape: Mask, others: Mask, with_shadow: bool, seed: int
 def blend(under: Pixels, over: Pixels, share: Plane) -> Pixels:
     """`over` where `share` is 255 and exactly `under` where it is 0. Clear pixels lend no colour."""
     mixed = cv2.copyTo(over, share, under.copy())
-    edge = np.divmod(np.flatnonzero(cv2.inRange(share, 1, 254)), share.shape[1])
+    edge = np.divmod(np.flatnonzero((share > 0) & (share < 255)), share.shape[1])
     below, above, top = under[edge], over[edge], share[edge][:, None] / np.float32(255)
     weights = np.repeat(top, under.shape[2], 1)
     if under.shape[2] == 4:
