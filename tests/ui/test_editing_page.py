@@ -13,8 +13,7 @@ from playwright.sync_api import expect
 from skimage import data
 
 from talk2move.backbones.tabletop import known_steps, placed_words
-from talk2move.backbones.tabletop_autoencoder import TabletopAutoencoder
-from talk2move.backbones.tabletop_files import save_model
+from talk2move.backbones.tabletop_files import SHIPPED, load_model, save_model
 from talk2move.backbones.tabletop_network import Shape, TabletopNetwork
 from talk2move.imaging.photo_writing import read_note
 from talk2move.ui.server import MAX_UPLOAD_MB
@@ -26,11 +25,11 @@ SPOON, CUP = (0.61, 0.75), (0.47, 0.3)  # as shares of the photo's width and hei
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    """The server's working folder: a photo larger than its preview, and a tabletop model with random weights."""
+    """The server's working folder: a photo larger than its preview, and a tabletop model that changes nothing."""
     folder = tmp_path_factory.mktemp("home")
     Image.fromarray(data.coffee()).resize((1440, 960)).save(folder / "café.png", icc_profile=PROFILE)
     words = sorted({word for step in known_steps() for word in placed_words(step)})
-    save_model(TabletopAutoencoder(32), TabletopNetwork(Shape(32, 32, 1, tuple(words))), folder / "model")
+    save_model(load_model(SHIPPED)[0], TabletopNetwork(Shape(32, 32, 1, tuple(words))), folder / "model")
     return folder
 
 
