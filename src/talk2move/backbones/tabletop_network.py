@@ -53,21 +53,15 @@ class TabletopNetwork(nn.Module):
         return list(self.flux.single_transformer_blocks)
 
     @property
-    def vocabulary(self) -> Tensor:
-        """A column for each word."""
-        return self.flux.time_text_embed.text_embedder.linear_1.weight
+    def words(self) -> nn.Linear:
+        """The layer with a column for each word."""
+        return self.flux.time_text_embed.text_embedder.linear_1
 
     @property
     def hidden_matrices(self) -> list[Tensor]:
         """The weights of the linear layers, but for the inputs and the output."""
-        outer = (
-            self.vocabulary,
-            self.flux.context_embedder.weight,
-            self.flux.x_embedder.weight,
-            self.flux.proj_out.weight,
-        )
-        weights = [layer.weight for layer in self.modules() if isinstance(layer, nn.Linear)]
-        return [weight for weight in weights if not any(weight is other for other in outer)]
+        outer = self.words, self.flux.context_embedder, self.flux.x_embedder, self.flux.proj_out
+        return [layer.weight for layer in self.modules() if isinstance(layer, nn.Linear) and layer not in outer]
 
     def forward(self, latents: Tensor, sigma: Tensor, source: Tensor, words: Tensor) -> Tensor:
         """The clean latents. `words` has a 1 for each of the shape's words in the sentence."""
@@ -87,7 +81,7 @@ class TabletopNetwork(nn.Module):
         return source + (2 * gate - 1).sigmoid() * change
 
     def compile_blocks(self) -> None:
-        if self.vocabulary.is_cpu and not shutil.which("g++"):
+        if self.words.weight.is_cpu and not shutil.which("g++"):
             say("There is no g++ to compile the model with, so it will run at about half the speed.")
             return
         with quiet(without_bars=[]):
@@ -97,7 +91,7 @@ class TabletopNetwork(nn.Module):
 
     @torch.no_grad()
     def _start_as_identity(self) -> None:
-        self.vocabulary.normal_(std=0.4)
+        self.words.weight.normal_(std=0.4)
         for block in self.blocks:
             block.proj_out.weight.zero_()
             block.norm.linear.weight.zero_()

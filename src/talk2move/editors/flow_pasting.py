@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from talk2move.imaging.alignment import align, changed_pixels, to_shape
+from talk2move.imaging.masks import grown, parts
 from talk2move.imaging.regions import Mask, Pixels
 
 BACKDROPS = ((255, 255, 255), (128, 128, 128), (0, 0, 0), (0, 177, 64), (255, 0, 255))  # plainest first
@@ -76,8 +77,9 @@ def _compare(photo: Pixels, output: Pixels) -> tuple[Pixels, Mask, Mask]:
 
 def _patches(distance: np.ndarray) -> Mask:
     """Visible differences that adjoin a strong one. The others are what an autoencoder leaves on anything."""
-    _, labels = cv2.connectedComponents(cv2.dilate((distance > CLEAR).astype(np.uint8), _disc(1)))
-    return (distance > CLEAR) & np.isin(labels, labels[distance > SOLID])
+    visible = distance > CLEAR
+    labels, _ = parts(grown(visible, 1))
+    return visible & np.isin(labels, labels[distance > SOLID])
 
 
 def _blend(old: Pixels, new: Pixels, weights: np.ndarray) -> Pixels:

@@ -42,7 +42,7 @@ def to_picture(pixels: Pixels) -> Picture:
 
 
 def strongest(picture: Picture) -> Picture:
-    """Each pixel's largest channel; numpy's own `max` is ten times slower over so short an axis."""
+    """Each pixel's largest channel; numpy's own `max` is slow over so short an axis."""
     return reduce(np.maximum, np.moveaxis(picture, 2, 0))
 
 

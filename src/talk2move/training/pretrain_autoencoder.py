@@ -27,8 +27,8 @@ COVER_WEIGHT, PLACE_WEIGHT = 10.0, 0.05
 
 def train_autoencoder(autoencoder: TabletopAutoencoder, settings: AutoencoderSettings, seed: int, folder: Path) -> None:
     device, scenes = autoencoder.floors.device, list(islice(stills(seed), settings.scenes))
-    batches = (map(to_bytes, batch) for batch in render_batches(scenes, autoencoder.size, device))
-    pictures, masks = map(torch.cat, zip(*map(tuple, batches), strict=True))
+    batches = ((to_bytes(shown), to_bytes(cover)) for shown, cover in render_batches(scenes, autoencoder.size, device))
+    pictures, masks = map(torch.cat, zip(*batches, strict=True))
     where = places(scenes).to(device)
     kinds = torch.tensor([[KINDS.index(thing.kind) for thing in scene.things] for scene in scenes], device=device)
     optimiser = MuonOptimiser(autoencoder, settings, autoencoder.hidden_matrices)

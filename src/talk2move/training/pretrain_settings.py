@@ -32,7 +32,7 @@ class PretrainConfig(MuonSettings):
     width: Annotated[int, Field(ge=32, le=1024, multiple_of=32)] = 128
     layers: Annotated[int, Field(ge=1, le=64)] = 4
     autoencoder: AutoencoderSettings = AutoencoderSettings()
-    exact: bool = False  # learn from exact pairs with their whole sentences, not from loose ones without numbers
+    exact: bool = False  # learn from exact pairs, not from loose ones
     pairs: tuple[Many, Many, Many] = (30_000, 30_000, 12_000)  # translation, rotation, resize
     steps: Count = 6000
     batch: Count = 256
