@@ -37,6 +37,13 @@ def test_true_targets_pass_and_cheats_fail_with_less_reward(task):
         assert sum(one[cheat].reward >= one["true target"].reward for one in judged) <= 1, cheat
 
 
+@pytest.mark.parametrize("seed", [79, 247, 270, 426])
+def test_a_blob_fails_where_its_edges_alone_would_pass(seed):
+    judged = scores(next(examples("resize", "test", seed)))
+    assert judged["true target"].success
+    assert judged["a blob of its outline and colour"].cause == "identity"
+
+
 @pytest.mark.parametrize("size", [48, 64, 200])
 def test_true_targets_pass_at_other_sizes(size):
     for task in TASKS:

@@ -94,9 +94,9 @@ class TabletopAutoencoder(nn.Module):
         """The mix of the learned floors that best fits the pixels clear of objects and their shadows."""
         margin = self.size // 16
         clear = max_pool2d(cover.amax(1, keepdim=True), 2 * margin + 1, 1, margin) < 0.2
-        floors = self._floors.unflatten(1, (3, -1))
-        gram = torch.tensordot(clear.flatten(1).float(), torch.einsum("icp,jcp->pij", floors, floors), dims=1)
-        wanted = ((pictures - GREY) * clear).flatten(1) @ self._floors.T
+        floors = self._floors
+        gram = (floors * clear.expand_as(pictures).flatten(1)[:, None]) @ floors.T
+        wanted = ((pictures - GREY) * clear).flatten(1) @ floors.T
         return torch.linalg.solve(gram + 1e-2 * torch.eye(CHANNELS, device=gram.device), wanted)
 
     @property

@@ -1,5 +1,6 @@
 """Pixel arrays, masks and boxes."""
 
+import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -60,9 +61,8 @@ class Box(NamedTuple):
 
     def within(self, shape: tuple[int, ...]) -> "Box":
         """Grown to whole pixels and cut to an array of this shape."""
-        x0, x1 = np.clip([np.floor(self.x0), np.ceil(self.x1)], 0, shape[1])
-        y0, y1 = np.clip([np.floor(self.y0), np.ceil(self.y1)], 0, shape[0])
-        return Box(int(x0), int(y0), int(x1), int(y1))
+        x0, y0, x1, y1 = (min(max(edge, 0), size) for edge, size in zip(self, shape[1::-1] * 2, strict=True))
+        return Box(math.floor(x0), math.floor(y0), math.ceil(x1), math.ceil(y1))
 
     def overlap(self, other: "Box") -> float:
         """The area that both cover."""

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from talk2move.imaging.regions import Pixels
+from talk2move.imaging.regions import Mask, Pixels
 from talk2move.tabletop.floors import patterns
 from talk2move.tabletop.shapes import HUES, KINDS
 
@@ -17,6 +17,7 @@ COLOURED = 0.1  # a floor's chroma is under half of this, and an object's over t
 LEAST_PIXELS = 3  # of an object, in a small picture
 SMALL, LARGEST = 32, 64
 
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _PRIMARIES = np.radians([0, 120, 240])
 _HUES = np.radians([HUES[kind] for kind in KINDS])
 _ALONG_HUES = np.cos(_PRIMARIES[:, None] - _HUES).astype(np.float32)
@@ -43,7 +44,11 @@ def to_picture(pixels: Pixels) -> Picture:
 
 def strongest(picture: Picture) -> Picture:
     """Each pixel's largest channel; numpy's own `max` is slow over so short an axis."""
-    return reduce(np.maximum, np.moveaxis(picture, 2, 0))
+    return reduce(np.maximum, picture.transpose(2, 0, 1))
+
+
+def grown(mask: Mask) -> Mask:
+    return cv2.dilate(mask.view(np.uint8), _NEIGHBOURS).view(bool)
 
 
 def chroma(picture: Picture) -> Picture:
@@ -59,17 +64,23 @@ def ownership(picture: Picture) -> Picture:
 
 def fit_floor(picture: Picture) -> FloorFit:
     """The floor that explains most of the grey pixels. Medians leave shadows out of it."""
-    grey = strongest(chroma(picture)) < COLOURED
+    grey = strongest(chroma(picture)).ravel() < COLOURED
     best = FloorFit(np.full_like(picture, 0.5), 0.0, 0.0)
-    for pattern in patterns(len(picture)):
-        high, low = picture[grey & (pattern > 0.99)], picture[grey & (pattern < -0.99)]
-        if len(high) and len(low):
-            high, low = np.median(high, axis=0), np.median(low, axis=0)
-            floor = (high + low) / 2 + (high - low) / 2 * pattern[..., None]
-            share = float((strongest(abs(picture - floor)) < 0.02).mean())
+    planes = picture.transpose(2, 0, 1).reshape(3, -1).copy()
+    for pattern in patterns(len(picture)).reshape(-1, grey.size):
+        high, low = planes.compress(grey & (pattern > 0.99), axis=1), planes.compress(grey & (pattern < -0.99), axis=1)
+        if high.size and low.size:
+            high, low = _medians(high), _medians(low)
+            floor = (high + low) / 2 + (high - low) / 2 * pattern
+            share = np.count_nonzero(abs(planes - floor).max(axis=0) < 0.02) / grey.size
             if share > best.share:
-                best = FloorFit(floor, float(abs(high - low).mean() / 2), share)
+                best = FloorFit(floor.T.reshape(picture.shape).copy(), float(abs(high - low).mean() / 2), share)
     return best
+
+
+def _medians(rows: Picture) -> Picture:
+    """Of each row, as a column; numpy's own `median` takes five times as long."""
+    return np.sort(rows)[:, rows.shape[1] // 2, None]
 
 
 def kinds_in(pixels: Pixels) -> list[str]:

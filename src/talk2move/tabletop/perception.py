@@ -17,6 +17,7 @@ from talk2move.tabletop.colours import (
     SMALL,
     Picture,
     fit_floor,
+    grown,
     judged_size,
     ownership,
     shrunk,
@@ -28,7 +29,6 @@ from talk2move.tabletop.shapes import KINDS, kind_named, listed
 
 HALF_IDENTITY = 0.2  # the misfit at which identity is one half
 VISIBLE = 0.08  # a change of colour below this is not seen
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class TabletopPerception:
@@ -90,15 +90,15 @@ class TabletopScene:
             sighting = self._sighting(kind, after, kinds) if after else None
             tracks.append(Track(before.instance, sighting, self._leftover(kind, picture, owned, after)))
         changed = strongest(abs(picture - self._picture)) > VISIBLE
-        return Observation(tuple(tracks), pixels, edited, float((changed & ~edited).mean()))
+        return Observation(tuple(tracks), pixels, edited, np.count_nonzero(changed & ~edited) / edited.size)
 
     def _see(self, kind: str, picture: Picture, owned: Picture, before: _Seen | None = None) -> _Seen | None:
         """The largest patch of the kind's colour; of two large ones, that which is somewhere new."""
         weights = owned[..., KINDS.index(kind)]
         solid = weights > COLOURED
-        if solid.sum() < LEAST_PIXELS * (len(solid) / SMALL) ** 2:
+        if np.count_nonzero(solid) < LEAST_PIXELS * (len(solid) / SMALL) ** 2:
             return None
-        _, labels = cv2.connectedComponents(_grown(solid).view(np.uint8), connectivity=4)
+        _, labels = cv2.connectedComponents(grown(solid).view(np.uint8), connectivity=4)
         masses = np.bincount(labels.ravel(), weights.ravel())
         masses[0] = 0
         if before:
@@ -112,7 +112,7 @@ class TabletopScene:
         found = fit(kind, picture, self._floor, weights, ~others)
         mask = found.sprite[..., 3] > 0.55
         instance = Instance(mask if mask.any() else weights > COLOURED, kind)
-        return _Seen(found, instance, _grown(found.sprite[..., 3] > 0.05), float(weights.sum()))
+        return _Seen(found, instance, grown(found.sprite[..., 3] > 0.05), float(weights.sum()))
 
     def _leftover(self, kind: str, picture: Picture, owned: Picture, after: _Seen | None) -> float:
         """How much of the object is elsewhere: its colour anywhere, or any mark at its old place."""
@@ -127,19 +127,19 @@ class TabletopScene:
     def _sighting(self, kind: str, after: _Seen, edited: Sequence[str | None]) -> Sighting:
         before, mask = self._objects[kind].fit, after.instance.mask
         others = [seen for name, seen in self._objects.items() if name not in edited]
-        shared = sum(float(other.instance.mask[mask].mean()) for other in others)
-        tight = sum(float(_grown(other.instance.mask)[mask].mean()) for other in others)
+        shared = sum(_share(mask, other.instance.mask) for other in others)
+        tight = sum(_share(mask, grown(other.instance.mask)) for other in others)
         room = Room(after.fit.cut_off, shared, min(tight, 1))
         scale, turn = after.fit.length / before.length, before.pose.matrix.T @ after.fit.pose.matrix
         return Sighting(after.instance, _identity(after.fit), scale, turn=turn, room=room)
 
 
 def _identity(found: Fit) -> float:
-    return 0.5 ** (found.misfit / HALF_IDENTITY)
+    return 0.5 ** (found.misfit / HALF_IDENTITY) * min(max(found.detail, 0), 1) ** 2
 
 
-def _grown(mask: Mask) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), _NEIGHBOURS).view(bool)
+def _share(mask: Mask, other: Mask) -> float:
+    return np.count_nonzero(mask & other) / np.count_nonzero(mask)
 
 
 def _embed(pixels: Pixels, box: Box) -> Picture:

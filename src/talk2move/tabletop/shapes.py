@@ -110,6 +110,7 @@ class Pose(NamedTuple):
         return _about(2, self.z) @ _about(1, self.y) @ _about(0, self.x)
 
 
+@cache
 def _about(axis: int, eighths: int) -> NDArray[np.float64]:
     angle, first, second = 2 * np.pi * eighths / EIGHTHS, (axis + 1) % 3, (axis + 2) % 3
     matrix = np.eye(3)
