@@ -12,7 +12,7 @@ from tests.training.runs import saved, small_recipe, small_table
 
 @pytest.fixture(scope="module")
 def table(request, scenes, tmp_path_factory):
-    grpo = {"validation_records": 1, "validate_every": 1, "decay": "linear"}
+    grpo = {"validation_records": 1, "validate_every": 1, "decay": "linear", "revisits": 0.5}
     return small_table(tiny_model(request.param), scenes, grpo=grpo, cache=str(tmp_path_factory.mktemp("cache")))
 
 

@@ -25,7 +25,7 @@ EVERY_STAGE = {
         ("qwen", "ddp", EVERY_STAGE),
         ("qwen", "fsdp", EVERY_STAGE),
         ("kontext", "ddp", {"grpo": {"rounds": 1, "gradients": "replay"}}),
-        ("klein", "ddp", {"grpo": {"rounds": 1}}),
+        ("klein", "ddp", {"grpo": {"rounds": 3, "revisits": 0.5, "learning_rate": 1e-4}}),
         ("kontext", "fsdp", {"grpo": {"rounds": 1, "kl": 0.04, "updates": 2, "groups": 4}}),
         ("klein", "fsdp", {"grpo": {"rounds": 1, "gradients": "hold", "micro_batch": 4}}),
     ],

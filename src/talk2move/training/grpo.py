@@ -15,11 +15,12 @@ from talk2move.flow import plans
 from talk2move.imaging.photo import read_photo
 from talk2move.imaging.sheet import contact_sheet
 from talk2move.training.calibration import read_curve
+from talk2move.training.curriculum import Curriculum
 from talk2move.training.layout import ADAPTER
 from talk2move.training.loop import run_loop
 from talk2move.training.metrics import Row, read_metrics
 from talk2move.training.optimiser import Optimiser
-from talk2move.training.randomness import batch_at, derive
+from talk2move.training.randomness import derive
 from talk2move.training.recipe import Job
 from talk2move.training.rollouts import Group
 from talk2move.training.run import Run
@@ -37,14 +38,16 @@ def train_grpo(run: Run, job: Job) -> None:
     optimiser = Optimiser(backbone.transformer, settings, team)
     reference = [weight.detach().clone() for weight in optimiser.weights] if settings.kl else []
     seed, exit_step = derive(run.recipe.seed, "grpo", job.name), choose_exit(run, job)
-    failures = _Failures(run)
+    curriculum, failures = Curriculum(len(prompts), settings.groups, settings.revisits, seed), _Failures(run)
 
     def step(index: int) -> Row:
-        places = team.share(list(enumerate(batch_at(prompts, settings.groups, index, seed))))
+        chosen = curriculum.choose(index)
+        places = team.share([(at, prompts[number]) for at, number in enumerate(chosen)])
         records = [record for _, record in places]
         progress = index / settings.rounds
         groups = [make_group(run, job, r, exit_step, progress, derive(seed, index, at)) for at, r in places]
         row = grpo_round(backbone, optimiser, groups, settings, backbone.guidance, reference)
+        curriculum.note(chosen, team.collect([group.rewards for group in groups]))
         failures.report(records, groups, math.isnan(row["reward"]))
         if team.leads and index % run.recipe.log.pictures_every == 0:
             rows = map(_strip, records[:SHEET_GROUPS], groups)
@@ -53,7 +56,7 @@ def train_grpo(run: Run, job: Job) -> None:
 
     validator = Validator(run, job)
     review = validator.review if validator.records else None
-    run_loop(folder, f"GRPO, {job.name}", settings.rounds, step, optimiser, run.recipe.log, review)
+    run_loop(folder, f"GRPO, {job.name}", settings.rounds, step, optimiser, run.recipe.log, review, curriculum.state)
 
     def export() -> None:
         lora.export(backbone, folder / LAST)

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from datetime import timedelta
 from pathlib import Path
 
-from talk2move.training.checkpoints import Position, load_checkpoint, save_checkpoint
+from talk2move.training.checkpoints import NO_MEMORY, Memory, Position, load_checkpoint, save_checkpoint
 from talk2move.training.metrics import Row, metrics_log
 from talk2move.training.optimiser import Optimiser
 from talk2move.training.settings import LogSettings
@@ -24,14 +24,15 @@ def run_loop(
     optimiser: Optimiser,
     settings: LogSettings = LogSettings(),  # noqa: B008  (it is frozen)
     review: Callable[[int], Row] | None = None,
+    memory: Memory = NO_MEMORY,
 ) -> None:
     """Call `step(index)` for each of `total` steps that the folder's checkpoint does not cover.
 
-    A step depends only on its index and the optimiser's state, so a resumed run equals a straight one.
+    A step depends only on its index, the optimiser's state and `memory`, so a resumed run equals a straight one.
     `review(steps done)` runs at the start and after each step; its time is not counted in `seconds`.
     """
     team = optimiser.team
-    position = load_checkpoint(folder / CHECKPOINT, optimiser)
+    position = load_checkpoint(folder / CHECKPOINT, optimiser, memory)
     journal = metrics_log(folder, settings, position.step) if team.leads else nullcontext(lambda *_: None)
     with journal as log, deferred_signals() as signals:
         if review and position.step == 0:
@@ -49,7 +50,7 @@ def run_loop(
             stop = max(team.gather(max(signals, default=0)))
             due = stop or position.step == total or time.monotonic() - saved >= settings.checkpoint_seconds
             if due and team.leads:
-                save_checkpoint(folder / CHECKPOINT, optimiser, position)
+                save_checkpoint(folder / CHECKPOINT, optimiser, position, memory)
                 saved = time.monotonic()
             if stop:
                 team.gather(None)  # a launcher kills every process as soon as one has ended

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from talk2move.data.tabletop import Size
-from talk2move.training.settings import Beta, Count, CountOrZero, OptimiserSettings, Positive
+from talk2move.training.settings import Count, CountOrZero, OptimiserSettings, Positive, Share
 
 Many = Annotated[int, Field(ge=1, le=1_000_000)]  # of what is kept in memory
 
@@ -16,7 +16,7 @@ class MuonSettings(OptimiserSettings):
     matrix_rate: Positive = 0.02  # Muon's, for the hidden matrices
     warmup: CountOrZero = 30
     decay: Literal["none", "linear", "cosine"] = "linear"
-    betas: tuple[Beta, Beta] = (0.9, 0.98)
+    betas: tuple[Share, Share] = (0.9, 0.98)
 
 
 class AutoencoderSettings(MuonSettings):

@@ -13,7 +13,7 @@ CountOrZero = Annotated[int, Field(ge=0, le=10_000_000)]
 GroupSize = Annotated[int, Field(ge=2, le=4096)]
 Positive = Annotated[float, Field(gt=0)]
 NotNegative = Annotated[float, Field(ge=0)]
-Beta = Annotated[float, Field(ge=0, lt=1)]
+Share = Annotated[float, Field(ge=0, lt=1)]
 Gradients = Literal["stream", "hold", "replay"]
 
 
@@ -50,7 +50,7 @@ class OptimiserSettings(Section):
     learning_rate: Positive = 1e-4
     warmup: CountOrZero = 0  # steps
     decay: Literal["none", "linear", "cosine"] = "none"
-    betas: tuple[Beta, Beta] = (0.9, 0.999)
+    betas: tuple[Share, Share] = (0.9, 0.999)
     epsilon: Positive = 1e-8  # GRPO's gradients are tiny; those below this barely move their weights
     weight_decay: NotNegative = 1e-4
     max_norm: Positive = 1.0
@@ -76,6 +76,7 @@ class GrpoSettings(OptimiserSettings):
     rounds: Count = 200
     groups: Count = 16  # records a round, over all processes
     rollouts: GroupSize = 16  # a group
+    revisits: Share = 0.0  # the share of a round's groups that go to records whose rewards varied before
     updates: Count = 1  # a round; all but the first are off-policy
     prompts: Count | None = None  # train on only this many records of a task
     strategy: Literal["early-exit", "window", "full"] = "early-exit"
