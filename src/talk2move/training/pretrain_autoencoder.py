@@ -3,6 +3,7 @@
 The renderer's masks and places teach it where objects are. How they look, it learns by painting the picture again.
 """
 
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from torch import Tensor
 from talk2move.backbones.tabletop_autoencoder import Objects, TabletopAutoencoder, to_units
 from talk2move.tabletop.examples import stills
 from talk2move.tabletop.rendering import places, render_batches, to_bytes
+from talk2move.tabletop.scenes import Scene
 from talk2move.tabletop.shapes import KINDS
 from talk2move.tabletop.sprites import composed
 from talk2move.training.loop import run_loop
@@ -26,16 +28,14 @@ COVER_WEIGHT, PLACE_WEIGHT = 10.0, 0.05
 
 
 def train_autoencoder(autoencoder: TabletopAutoencoder, settings: AutoencoderSettings, seed: int, folder: Path) -> None:
-    device, scenes = autoencoder.floors.device, list(islice(stills(seed), settings.scenes))
-    batches = ((to_bytes(shown), to_bytes(cover)) for shown, cover in render_batches(scenes, autoencoder.size, device))
-    pictures, masks = map(torch.cat, zip(*batches, strict=True))
-    where = places(scenes).to(device)
-    kinds = torch.tensor([[KINDS.index(thing.kind) for thing in scene.things] for scene in scenes], device=device)
+    device = autoencoder.floors.device
+    rendered = cache(lambda: _rendered(list(islice(stills(seed), settings.scenes)), autoencoder.size, device))
     optimiser = MuonOptimiser(autoencoder, settings, autoencoder.hidden_matrices)
 
     def step(index: int) -> Row:
+        pictures, masks, where, kinds = rendered()  # not before a step needs them: a resumed run may have none left
         chance = generator(seed, "autoencoder", index)
-        rows = torch.randint(len(scenes), (settings.batch,), generator=chance).to(device)
+        rows = torch.randint(len(pictures), (settings.batch,), generator=chance).to(device)
         batch, few = pictures[rows] / 255, rows[:COVER_PICTURES]
         cover = _cover_loss(autoencoder.coverage(batch[: len(few)]), masks[few] / 255, kinds[few])
         blur = BLUR * min(1, 0.2 + 1.2 * index / settings.steps)  # at first it would merge rare looks
@@ -44,6 +44,13 @@ def train_autoencoder(autoencoder: TabletopAutoencoder, settings: AutoencoderSet
         return {"loss": picture.item()} | optimiser.step()
 
     run_loop(folder, "Pretraining the autoencoder", settings.steps, step, optimiser)
+
+
+def _rendered(scenes: list[Scene], size: int, device: torch.device) -> tuple[Tensor, ...]:
+    """Pictures and masks as bytes, and the objects' places and kinds."""
+    batches = ((to_bytes(shown), to_bytes(cover)) for shown, cover in render_batches(scenes, size, device))
+    kinds = torch.tensor([[KINDS.index(thing.kind) for thing in scene.things] for scene in scenes], device=device)
+    return *map(torch.cat, zip(*batches, strict=True)), places(scenes).to(device), kinds
 
 
 def _cover_loss(cover: Tensor, masks: Tensor, kinds: Tensor) -> Tensor:
