@@ -57,6 +57,14 @@ def test_a_row_does_not_depend_on_its_batch(shipped):
     assert torch.allclose(together[1:2], shipped.velocity(latents[1:2], sigma[1:2], conditions[1:2]), atol=1e-4)
 
 
+def test_only_the_named_object_changes(shipped):
+    pictures, steps = zip(*map(sample_scene, range(12)), strict=True)
+    source, words = shipped.to_latents(pictures), torch.stack(list(map(shipped.read, steps)))
+    noise = torch.randn(source.shape, generator=torch.Generator().manual_seed(0))
+    changed = (shipped.predict(noise, torch.ones(len(steps)), source, words) != source).any(1)[:, 0, : len(KINDS)]
+    assert changed.tolist() == [[kind == step.object for kind in KINDS] for step in steps]
+
+
 def test_scenes_survive_the_trip_through_latents(shipped):
     pictures = [sample_scene(seed)[0] for seed in range(30)]
     errors = abs(np.stack(shipped.to_pixels(shipped.to_latents(pictures))).astype(int) - pictures)

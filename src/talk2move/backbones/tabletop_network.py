@@ -1,7 +1,7 @@
 """The tabletop editor's network: FLUX's transformer at a small size, on the autoencoder's five tokens.
 
 The source and the noisy latents share each token. The sentence's words, each with its place in the sentence, make
-the pooled vector that modulates every block. The network predicts the clean latents as a gated change to the source.
+the pooled vector that modulates every block. The network predicts the clean latents as a gated change to one object.
 """
 
 import shutil
@@ -32,6 +32,7 @@ class TabletopNetwork(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
+        self.soft = False  # whether every token may change, as pretraining needs
         self.flux = FluxTransformer2DModel(
             in_channels=2 * CHANNELS + TOKENS,
             out_channels=2 * CHANNELS,
@@ -78,7 +79,12 @@ class TabletopNetwork(nn.Module):
             txt_ids=source.new_zeros(0, 1),
         ).sample
         change, gate = answer.float().mT[:, :, None].chunk(2, dim=1)
-        return source + (2 * gate - 1).sigmoid() * change
+        gate = (2 * gate - 1).sigmoid()
+        # Only the object with the most open gate changes. The others' places do not answer to a rollout's noise,
+        # so if they began to creep, GRPO would have no gradient to bring them back.
+        openness = gate.amax(1, keepdim=True)
+        chosen = self.soft or openness >= openness[..., :-1].amax(-1, keepdim=True)
+        return source + gate * chosen * change
 
     def compile_blocks(self) -> None:
         if self.words.weight.is_cpu and not shutil.which("g++"):

@@ -49,6 +49,7 @@ def pretrain(config: PretrainConfig, folder: Path, device: torch.device) -> Path
 
 def _train_network(backbone: TabletopBackbone, config: PretrainConfig, folder: Path) -> None:
     sources, targets, words = _encoded_pairs(backbone, config)
+    backbone.network.soft = True  # until it has learned which object a sentence names
     optimiser = MuonOptimiser(backbone.network, config, backbone.network.hidden_matrices)
 
     def step(index: int) -> Row:
