@@ -1,7 +1,7 @@
 """The paper's tables on rendered scenes, from the base model of a finished run.
 
     talk2move train tabletop -o RUN
-    python -m benchmarks.tabletop {seeds,tenth,sampling,curves,background} RUN
+    python -m benchmarks.tabletop {seeds,tenth,narrow,sampling,curves,background} RUN
 
 Each study trains what it needs in RUN/studies, through the same code as `train`, and resumes if stopped.
 """
@@ -27,6 +27,7 @@ PLANS: dict[str, tuple[str, Results]] = {
     "exit-4": ("Early exit at step 4", {"exit_step": 4}),
     "exit-2": ("Early exit at step 2", {"exit_step": 2}),
 }
+NARROW = {"error": "image", "shift": 3}  # the most accurate cold start known; its rollouts hardly vary
 
 
 def seeds(run: Path) -> None:
@@ -41,15 +42,23 @@ def seeds(run: Path) -> None:
 def tenth(run: Path) -> None:
     """Table 3's last rows: a tenth of the pairs, and 400 prompts for each task."""
     scenes = {"pairs": [80, 4, 11], "prompts": 600}  # a quarter is held out for validation
-    results = _variant(run, "tenth", data=None, tabletop=scenes, grpo={"prompts": 400})
+    grpo = {task: {"prompts": 400, "rounds": 150} for task in TASKS}
+    results = _variant(run, "tenth", data=None, tabletop=scenes, grpo=grpo)
     _print(["", *TASKS], [_accuracies(STAGES[stage], results, stage) for stage in ("sft", "grpo")])
 
 
+def narrow(run: Path) -> None:
+    """The cold start tuned for its own accuracy."""
+    least = {"rounds": 1, "validation_records": 0, "prompts": 24}  # GRPO's result is not wanted
+    results = _variant(run, "narrow", sft=NARROW, grpo=dict.fromkeys(TASKS, least))
+    _print(["", *TASKS], [_accuracies(STAGES["sft"], results, "sft")])
+
+
 def sampling(run: Path) -> None:
-    """Table 4, on translation."""
-    rows = []
+    """Table 4, on translation, in groups of the paper's size."""
+    rows, groups = [], {"rounds": 60, "groups": 9, "rollouts": 16, "validation_records": 0}
     for name, (title, plan) in list(PLANS.items())[:3]:
-        results = _grpo_only(run, f"translation-{name}", "translation", plan | {"rounds": 40, "validate_every": 20})
+        results = _grpo_only(run, f"translation-{name}", "translation", plan | groups)
         cost, outcome = results["grpo"]["translation"], results["evaluation"]["grpo"]["translation"]
         calls = [cost["rollout_steps"], cost["trained_steps"], f"{cost['seconds_per_round']:.2f}"]
         rows.append([title, *calls, _mean(outcome, "translation_distance"), _accuracy(outcome)])
@@ -122,7 +131,7 @@ def _print(head: list[str], rows: Iterable[list[Any]]) -> None:
 
 
 def main() -> None:
-    studies: list[Callable[[Path], None]] = [seeds, tenth, sampling, curves, background]
+    studies: list[Callable[[Path], None]] = [seeds, tenth, narrow, sampling, curves, background]
     by_name = {study.__name__: study for study in studies}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("study", choices=by_name)

@@ -9,10 +9,11 @@ from talk2move.judge.verdict import verdict
 
 
 def test_the_dataset_has_the_counts_asked_for_and_true_targets(tmp_path):
-    write_dataset(tmp_path, TabletopConfig(pairs=(3, 1, 2), prompts=2, tests=2))
+    write_dataset(tmp_path, TabletopConfig(pairs=(3, 1, 2), prompts=(1, 2, 3), tests=2))
     train, test = read_records(tmp_path, "train"), read_records(tmp_path, "test")
     assert Counter(r.step.tag for r in train if r.target) == {"translation": 3, "rotation": 1, "resize": 2}
-    assert (len(train), len(test)) == (12, 6)
+    assert Counter(r.step.tag for r in train if not r.target) == {"translation": 1, "rotation": 2, "resize": 3}
+    assert Counter(r.step.tag for r in test) == {"translation": 2, "rotation": 2, "resize": 2}
     for record in test:
         assert parse(record.prompt) == (record.step,)
         [measured] = Judges().measure(record, read_photo(record.image).rgb, [read_photo(record.target).rgb])

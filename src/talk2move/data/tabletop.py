@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from talk2move.data.pictures import save_picture
 from talk2move.data.records import Record, Split, write_records
@@ -17,6 +17,10 @@ from talk2move.tabletop.examples import examples
 from talk2move.tabletop.rendering import render_pixels
 
 Count = Annotated[int, Field(ge=0, le=100_000)]
+Counts = Annotated[  # of translation, rotation and resizing; one number stands for all three
+    tuple[Count, Count, Count],
+    BeforeValidator(lambda given: tuple(given) if isinstance(given, list | tuple) else (given,) * len(TASKS)),
+]
 Size = Annotated[int, Field(ge=SMALL, le=LARGEST)]
 
 
@@ -25,21 +29,23 @@ class TabletopConfig(BaseModel):
 
     seed: Annotated[int, Field(ge=0)] = 0
     size: Size = SMALL
-    pairs: tuple[Count, Count, Count] = (800, 43, 110)  # with targets: translation, rotation, resize
-    prompts: Count = 3200  # of each task, without targets, for GRPO
-    tests: Count = 200  # of each task; their targets are kept
+    pairs: Counts = (800, 43, 110)  # with targets
+    prompts: Counts = (3200, 3200, 3200)  # without targets, for GRPO
+    tests: Counts = (200, 200, 200)  # their targets are kept
 
 
 def write_dataset(folder: Path, config: TabletopConfig) -> None:
     """A smaller count gives the first records of a larger one."""
-    pairs = [("pair", task, count) for task, count in zip(TASKS, config.pairs, strict=True)]
-    prompts = [("prompt", task, config.prompts) for task in TASKS]
-    tests = [("test", task, config.tests) for task in TASKS]
-    parts: dict[Split, list[tuple[str, Task, int]]] = {"train": pairs + prompts, "test": tests}
+    train = _by_task("pair", config.pairs) + _by_task("prompt", config.prompts)
+    parts: dict[Split, list[tuple[str, Task, int]]] = {"train": train, "test": _by_task("test", config.tests)}
     for split, wanted in parts.items():
         records = (record for part in wanted for record in _records(folder, config, split, *part))
         total = sum(count for *_, count in wanted)
         write_records(folder, split, track(records, f"Rendering {split} scenes", total))
+
+
+def _by_task(use: str, counts: Counts) -> list[tuple[str, Task, int]]:
+    return [(use, task, count) for task, count in zip(TASKS, counts, strict=True)]
 
 
 def _records(folder: Path, config: TabletopConfig, split: Split, use: str, task: Task, count: int) -> Iterator[Record]:
@@ -47,8 +53,7 @@ def _records(folder: Path, config: TabletopConfig, split: Split, use: str, task:
         name = f"{task}-{use}-{number:05}"
         image = folder / "images" / f"{name}.png"
         target = None if use == "prompt" else folder / "targets" / f"{name}.png"
-        before, after = render_pixels([example.before, example.after], config.size)
-        save_picture(before, image)
-        if target:
-            save_picture(after, target)
+        scenes = {image: example.before} | ({target: example.after} if target else {})
+        for path, pixels in zip(scenes, render_pixels(list(scenes.values()), config.size), strict=True):
+            save_picture(pixels, path)
         yield Record(id=name, image=image, prompt=write(example.step), step=example.step, target=target)

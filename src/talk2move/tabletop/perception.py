@@ -28,6 +28,7 @@ from talk2move.tabletop.fitting import Fit, fit
 from talk2move.tabletop.shapes import KINDS, kind_named, listed
 
 HALF_IDENTITY = 0.2  # the misfit at which identity is one half
+ABSENT = 0.66  # the misfit past which a patch of colour in a source is not an object
 VISIBLE = 0.08  # a change of colour below this is not seen
 
 
@@ -56,7 +57,7 @@ class TabletopScene:
     def _objects(self) -> dict[str, _Seen]:
         owned = ownership(self._picture - self._floor)
         found = {kind: self._see(kind, self._picture, owned) for kind in KINDS}
-        return {kind: seen for kind, seen in found.items() if seen and _identity(seen.fit) > 0.1}
+        return {kind: seen for kind, seen in found.items() if seen and seen.fit.misfit < ABSENT}
 
     def find(self, phrase: str) -> Instance:
         kind = kind_named(phrase, self._objects)

@@ -39,7 +39,8 @@ class Thing(NamedTuple):
         return min(room := self.room) >= MARGIN * self.size and max(room) <= 1 - MARGIN * self.size
 
     def apart(self, other: "Thing") -> bool:
-        return self.room.overlap(other.room) == 0
+        (x, y), (other_x, other_y) = self.centre, other.centre
+        return max(abs(x - other_x), abs(y - other_y)) >= LENGTH * (self.size + other.size) / 2
 
 
 class Scene(NamedTuple):
