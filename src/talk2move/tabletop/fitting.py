@@ -121,7 +121,7 @@ class _Window(NamedTuple):
         *colour, cover = cv2.sumElems(drawing.sprite)
         mean = np.array(colour, np.float32) / max(cover, 1e-6)
         inner = (drawing.sprite[..., :3] - drawing.sprite[..., 3:] * mean) * self.visible
-        return 1 + float(np.vdot(drawing.error, inner) / max(np.vdot(inner, inner), 1e-6))
+        return 1 + float(np.vdot(drawing.error, inner)) / max(float(np.vdot(inner, inner)), 1e-6)
 
 
 def _coarse_errors(bank: _Bank, thumbnail: Picture, floor: Picture) -> Picture:
