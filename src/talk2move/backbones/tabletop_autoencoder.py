@@ -95,7 +95,8 @@ class TabletopAutoencoder(nn.Module):
         margin = self.size // 16
         clear = max_pool2d(cover.amax(1, keepdim=True), 2 * margin + 1, 1, margin) < 0.2
         floors = self._floors
-        gram = (floors * clear.expand_as(pictures).flatten(1)[:, None]) @ floors.T
+        products = sum(plane[:, None] * plane for plane in floors.chunk(3, dim=1))  # of each two floors, by pixel
+        gram = torch.einsum("bp,ijp->bij", clear.flatten(1).float(), products)
         wanted = ((pictures - GREY) * clear).flatten(1) @ floors.T
         return torch.linalg.solve(gram + 1e-2 * torch.eye(CHANNELS, device=gram.device), wanted)
 

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from talk2move.devices import fast_dtype
 from talk2move.training.optimiser import Optimiser
 from talk2move.training.pretrain_settings import MuonSettings
 
@@ -55,15 +54,24 @@ class MuonOptimiser(Optimiser):
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
-    """Newton-Schulz iteration on (count, rows, columns)."""
+    """Newton-Schulz iteration on (count, rows, columns), through the small Gram matrices of the shorter side."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalised(matrices.mT).mT
     a, b, c = QUINTIC
-    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).to(fast_dtype(matrices.device)).contiguous()
-    for _ in range(5):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+
+    def factor_for(gram: Tensor) -> Tensor:
+        factor = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal(dim1=1, dim2=2).add_(a)
+        return factor
+
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    gram = x @ x.mT
+    product = factor = factor_for(gram)
+    for _ in range(4):
+        gram = factor @ gram @ factor
+        factor = factor_for(gram)
+        product = factor @ product
+    return product @ x
 
 
 def _gradient(matrix: Tensor) -> Tensor:
