@@ -1,4 +1,4 @@
-"""The tabletop editor's network: FLUX's transformer at a small size, on the autoencoder's five tokens.
+"""The tabletop editor's network: FLUX's transformer at a small size, on the autoencoder's tokens.
 
 The source and the noisy latents share each token. The sentence's words, each with its place in the sentence, make
 the pooled vector that modulates every block. The network predicts the clean latents as a gated change to one object.
@@ -26,6 +26,7 @@ class Shape:
     width: int
     layers: int
     words: tuple[str, ...]  # each as "place word"
+    tokens: int = TOKENS  # that it reads: those of the objects present, then of the absent ones, then the floor's
 
 
 class TabletopNetwork(nn.Module):
@@ -70,21 +71,25 @@ class TabletopNetwork(nn.Module):
         # What the latents say of the change to the source, weighted by how far it stands out of the noise.
         hint = (latents - (1 - s) * source) * (1 - s) / (s**2 + (1 - s) ** 2)
         slots = torch.eye(TOKENS, device=source.device).expand(len(source), -1, -1)
+        tokens = torch.cat([source[:, :, 0].mT, hint[:, :, 0].mT, 2 * slots], dim=2)
+        presence = tokens[..., :1].where(slots[..., -1:] == 0, -1)
+        read = presence.argsort(dim=1, descending=True, stable=True)[:, : self.shape.tokens]
         answer = self.flux(
-            hidden_states=torch.cat([source[:, :, 0].mT, hint[:, :, 0].mT, 2 * slots], dim=2),
+            hidden_states=tokens.take_along_dim(read, dim=1),
             encoder_hidden_states=source.new_zeros(len(source), 0, 1),
             pooled_projections=words,
             timestep=sigma / 50,
-            img_ids=source.new_zeros(TOKENS, 1),
+            img_ids=source.new_zeros(self.shape.tokens, 1),
             txt_ids=source.new_zeros(0, 1),
         ).sample
-        change, gate = answer.float().mT[:, :, None].chunk(2, dim=1)
+        change, gate = answer.float().chunk(2, dim=2)
         gate = (2 * gate - 1).sigmoid()
         # Only the object with the most open gate changes. The others' places do not answer to a rollout's noise,
         # so if they began to creep, GRPO would have no gradient to bring them back.
-        openness = gate.amax(1, keepdim=True)
-        chosen = self.soft or openness >= openness[..., :-1].amax(-1, keepdim=True)
-        return source + gate * chosen * change
+        openness = gate.amax(2, keepdim=True)
+        chosen = self.soft or openness >= openness[:, : TOKENS - 1].amax(1, keepdim=True)
+        changes = (gate * chosen * change).mT[:, :, None]
+        return source.scatter_add(3, read.mT[:, None].expand_as(changes), changes)
 
     def compile_blocks(self) -> None:
         if self.words.weight.is_cpu and not shutil.which("g++"):
@@ -107,7 +112,7 @@ class TabletopNetwork(nn.Module):
 
 
 class _PlainAttention:
-    """Attention without rotary positions, written out: on a CPU and at five tokens, torch's fused kernel is slow."""
+    """Attention without rotary positions, written out: on a CPU and at so few tokens, torch's fused kernel is slow."""
 
     def __call__(
         self,

@@ -30,6 +30,7 @@ SIDES: dict[Relation, tuple[tuple[int, int], ...]] = {  # of the other object, o
     "in_front_of": ((0, 1),),
     "near": ((-1, 0), (1, 0)),
 }
+THINGS = 3  # in each scene of a pair
 USUAL = (0.8, 1.2)  # sizes, but for resizing
 UPRIGHT = 0.4  # the share of the objects in stills that are upright and of any size
 TOUCHING = 0.35  # of an object's room, that another may take in a still
