@@ -61,8 +61,8 @@ class Measurement:
         """The background's L1 on reduced pictures, where resampling a fine texture does not count."""
         size = reduced_size(self.scene.pixels.shape, COARSE_SIDE)
         change = cv2.absdiff(resized(self.scene.pixels, size), resized(self.observation.pixels, size))
-        outside = change[~resized(self.observation.edited, size)]
-        return float(outside.mean()) / 255 if outside.size else 0.0
+        outside = ~resized(self.observation.edited, size)
+        return sum(cv2.mean(change, outside.view(np.uint8))) / (3 * 255)
 
     @cached_property
     def image_similarity(self) -> float:

@@ -1,6 +1,6 @@
 """What colour alone tells of a rendered scene: its floor, and which pixels belong to which kind of object."""
 
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import cv2
@@ -62,8 +62,14 @@ def ownership(picture: Picture) -> Picture:
     return leaning * (leaning >= np.maximum(strongest(leaning)[..., None], COLOURED / 2))
 
 
-def fit_floor(picture: Picture) -> FloorFit:
+def fit_floor(pixels: Pixels) -> FloorFit:
     """The floor that explains most of the grey pixels. Medians leave shadows out of it."""
+    return _fit_floor(pixels.tobytes(), pixels.shape)
+
+
+@lru_cache(maxsize=1)  # a scene is recognised by its floor just before it is studied
+def _fit_floor(content: bytes, shape: tuple[int, ...]) -> FloorFit:
+    picture = to_picture(np.frombuffer(content, np.uint8).reshape(shape))
     grey = strongest(chroma(picture)).ravel() < COLOURED
     best = FloorFit(np.full_like(picture, 0.5), 0.0, 0.0)
     planes = picture.transpose(2, 0, 1).reshape(3, -1).copy()
@@ -93,7 +99,7 @@ def is_scene(pixels: Pixels) -> bool:
     """Whether a picture is square and shows one of the renderer's floors, with something coloured on it."""
     if pixels.shape[0] != pixels.shape[1] or len(pixels) < SMALL:
         return False
-    picture = to_picture(shrunk(pixels, SMALL))
-    grey = float((strongest(chroma(picture)) < COLOURED).mean())
-    floor = fit_floor(picture)
+    small = shrunk(pixels, SMALL)
+    grey = float((strongest(chroma(to_picture(small))) < COLOURED).mean())
+    floor = fit_floor(small)
     return 0.5 < grey < 1 and floor.contrast > 0.02 and floor.share > 0.75 * grey

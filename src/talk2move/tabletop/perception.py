@@ -51,7 +51,7 @@ class TabletopScene:
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = shrunk(pixels, judged_size(pixels))
         self._picture = to_picture(self.pixels)
-        self._floor = fit_floor(self._picture).picture
+        self._floor = fit_floor(self.pixels).picture
 
     @cached_property
     def _objects(self) -> dict[str, _Seen]:
