@@ -8,12 +8,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from talk2move.backbones.parts import Parts
 from talk2move.errors import DatasetError, PhotoError, RecipeError, Talk2MoveError
 from talk2move.files import exclusive
-from talk2move.training import stages
+from talk2move.training import stages, validation
 from talk2move.training.calibration import read_curve
 from talk2move.training.metrics import read_metrics
 from talk2move.training.recipe_files import merged
 from talk2move.training.smoke import smoke
-from talk2move.training.validation import Validator
 from tests.training.runs import REWARDS, saved, small_recipe
 
 WHOLE = {
@@ -150,7 +149,7 @@ def test_a_cold_start_of_another_rank_is_refused_before_a_model_loads(qwen, scen
 
 def test_a_mix_keeps_the_adapter_that_validated_best(qwen, scenes, finished, tmp_path, monkeypatch):
     worsening = iter([0.9, 0.9, 0.5, 0.5])
-    monkeypatch.setattr(Validator, "_judge", lambda *_: (next(worsening), False))
+    monkeypatch.setattr(validation, "_judged", lambda *_: (next(worsening), False))
     cold_start = finished / "sft/adapter.safetensors"
     reuse = {"cold_start": str(cold_start), "cache": str(finished / "cache"), "tasks": WHOLE["tasks"]}
     recipe = small_recipe(qwen, scenes, **reuse, grpo={"mix": True, "rounds": 1, "validation_records": 1})
@@ -175,3 +174,17 @@ def test_smoke_reports_on_one_round_and_keeps_nothing(qwen, scenes, tmp_path):
     assert report["ratio_error"] <= report["clip"] / 10
     assert report["process_memory_gb"] > 0.1 and "GRPO round" in report["seconds"]
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("reward", ["spatial", f"{REWARDS}:brightness"])
+def test_workers_change_no_result(qwen, scenes, tmp_path, monkeypatch, reward):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    grpo = {"reward": reward, "gradients": "hold", "micro_batch": 4}
+    outcomes = []
+    for workers in (1, 2):
+        folder = tmp_path / str(workers)
+        results = stages.train(small_recipe(qwen, scenes, **merged(WHOLE, {"workers": workers, "grpo": grpo})), folder)
+        rows = [row | {"seconds": 0} for row in read_metrics(folder / "grpo/translation")]
+        assert not any(row.get("failed_rewards") for row in rows)
+        outcomes.append((rows, results["evaluation"], read_curve(folder / "calibration/translation")))
+    assert outcomes[0] == outcomes[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from talk2move.data.records import Record
 from talk2move.errors import EditError, InstructionError, SelectionError
@@ -23,6 +24,10 @@ class Judges:
 
     def measure(self, record: Record, before: Pixels, afters: Sequence[Pixels]) -> list[Measurement]:
         return self._judge(before).measure(before, afters, (record.step,), selection_of(record))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What it has studied is not sent to a worker process."""
+        return Judges, (self._device, self._fixed)
 
     def _judge(self, before: Pixels) -> Judge:
         if self._fixed:

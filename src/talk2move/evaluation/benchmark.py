@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from talk2move.imaging.regions import Pixels
 from talk2move.judge.measurement import Judge
 from talk2move.judge.verdict import PROTOCOLS, verdict
 from talk2move.progress import track
+from talk2move.workers import NO_WORKERS, Workers
 
 
 def evaluate(
@@ -34,6 +36,7 @@ def evaluate(
     batch_size: int = 4,
     device: str | None = None,
     settings: Mapping[str, Any] | None = None,
+    workers: Workers = NO_WORKERS,
 ) -> dict[str, Any]:
     """Write `samples.jsonl` and `summary.json` in `folder`, and return the summary.
 
@@ -55,7 +58,7 @@ def evaluate(
         done = _keep_current(folder / SAMPLES, keys)
         (folder / SUMMARY).unlink(missing_ok=True)
         waiting = [record for record in records if record.id not in done]
-        samples = _samples(waiting, outputs, Judges(device, judge), folder.resolve(), batch_size)
+        samples = _samples(waiting, outputs, Judges(device, judge), folder.resolve(), batch_size, workers)
         for sample in track(samples, f"Evaluating {name or label}", len(records), len(done)):
             append_row(folder / SAMPLES, sample | {"key": keys[sample["id"]]})
         head = {"format_version": FORMAT_VERSION, "editor": name or label, "settings": identity}
@@ -75,7 +78,7 @@ def _keep_current(journal: Path, keys: Mapping[str, str]) -> set[str]:
     if known == {False}:
         raise DatasetError(f"{journal.parent} holds the results of another dataset. Choose another folder.")
     done = set()
-    with atomic(journal) as partial, partial.open("w", encoding="utf-8") as kept:
+    with atomic(journal) as draft, draft.open("w", encoding="utf-8") as kept:
         for sample in read_rows(journal):
             if keys.get(sample["id"]) == sample["key"]:
                 done.add(sample["id"])
@@ -84,13 +87,20 @@ def _keep_current(journal: Path, keys: Mapping[str, str]) -> set[str]:
 
 
 def _samples(
-    records: Sequence[Record], outputs: FolderOutputs | EditorOutputs, judges: Judges, root: Path, size: int
+    records: Sequence[Record],
+    outputs: FolderOutputs | EditorOutputs,
+    judges: Judges,
+    root: Path,
+    size: int,
+    workers: Workers,
 ) -> Iterator[Sample]:
     for start in range(0, len(records), size):
         batch = records[start : start + size]
         pictures = {image: read_photo(image).rgb for image in dict.fromkeys(r.image for r in batch)}
         befores = [pictures[record.image] for record in batch]
-        for record, before, output in zip(batch, befores, outputs.get(batch, befores), strict=True):
+        edits = list(zip(batch, befores, outputs.get(batch, befores), strict=True))
+        outcomes = workers.call(partial(_judged, judges), edits)
+        for (record, _, output), outcome in zip(edits, outcomes, strict=True):
             yield {
                 "id": record.id,
                 "tag": record.step.tag,
@@ -98,11 +108,13 @@ def _samples(
                 "step": record.step.to_record(),
                 "image": os.path.relpath(record.image.resolve(), root),
                 "output": os.path.relpath(output.path.resolve(), root) if isinstance(output, Output) else None,
-                **(_judged(record, before, output, judges) if isinstance(output, Output) else _failed(output)),
+                **outcome,
             }
 
 
-def _judged(record: Record, before: Pixels, output: Output, judges: Judges) -> dict[str, Any]:
+def _judged(judges: Judges, record: Record, before: Pixels, output: Output | Failure) -> dict[str, Any]:
+    if isinstance(output, Failure):
+        return _failed(output)
     try:
         [measurement] = judges.measure(record, before, [output.pixels])
     except SelectionError as error:

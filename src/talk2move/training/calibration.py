@@ -21,9 +21,10 @@ from talk2move.flow.sampler import sample, walk
 from talk2move.instruction.steps import Task
 from talk2move.training.batching import conditioned
 from talk2move.training.randomness import derive
-from talk2move.training.rollouts import Group, Score
+from talk2move.training.rollouts import Group, Score, judge
 from talk2move.training.run import Run
 from talk2move.training.settings import CalibrationSettings, GrpoSettings, SamplingSettings
+from talk2move.workers import NO_WORKERS, Workers
 
 CURVE = "variance.json"
 RESAMPLES = 1000
@@ -51,7 +52,9 @@ def calibrate_task(run: Run, task: Task, settings: GrpoSettings) -> None:
     def probe(record: Record) -> list[Group]:
         condition, score = run.encodings.condition(record), run.scorer(settings)(record)
         seed = derive(recipe.seed, "calibration", record.id)
-        return exits(backbone, condition, score, seed, recipe.sampling, recipe.calibration, backbone.guidance)
+        return exits(
+            backbone, condition, score, seed, recipe.sampling, recipe.calibration, backbone.guidance, run.workers
+        )
 
     share = run.team.track(run.team.even_share(records), f"Calibrating {task}")
     outcomes = [([g.rewards for g in groups], _failure(groups)) for groups in map(probe, share)]
@@ -75,6 +78,7 @@ def exits(
     sampling: SamplingSettings,
     settings: CalibrationSettings,
     guidance: float,
+    workers: Workers = NO_WORKERS,
 ) -> list[Group]:
     """One scored group for each exit step."""
     sigmas = backbone.sigmas(sampling.steps, condition).tolist()
@@ -91,7 +95,7 @@ def exits(
         clean = sample(velocity, taken.following, plan, steps=range(taken.index + 1, len(plan)))
         pictures = [picture for part in clean.split(settings.micro_batch) for picture in backbone.to_pixels(part)]
         groups.append(Group(condition, plan, seed, score, pictures))
-        groups[-1].judge()
+    judge(groups, workers)
     return groups
 
 

@@ -46,7 +46,7 @@ def train_grpo(run: Run, job: Job) -> None:
         records = [record for _, record in places]
         progress = index / settings.rounds
         groups = [make_group(run, job, r, exit_step, progress, derive(seed, index, at)) for at, r in places]
-        row = grpo_round(backbone, optimiser, groups, settings, backbone.guidance, reference)
+        row = grpo_round(backbone, optimiser, groups, settings, backbone.guidance, reference, run.workers)
         curriculum.note(chosen, team.collect([group.rewards for group in groups]))
         failures.report(records, groups, math.isnan(row["reward"]))
         if team.leads and index % run.recipe.log.pictures_every == 0:

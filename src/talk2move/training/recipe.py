@@ -53,6 +53,7 @@ class Recipe(Section):
     tasks: Annotated[tuple[Task, ...], Field(min_length=1)] = TASKS
     device: str | None = None
     parallel: Literal["ddp", "fsdp"] = "ddp"
+    workers: Annotated[int, Field(ge=1, le=256)] = 1  # processes that judge; never more than torch has threads
 
     tabletop: TabletopConfig | None = None
     pretrain: PretrainConfig | None = None

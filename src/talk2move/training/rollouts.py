@@ -19,6 +19,7 @@ from talk2move.training.batching import conditioned
 from talk2move.training.randomness import generator
 from talk2move.training.settings import Gradients
 from talk2move.training.streaming import GradientStream
+from talk2move.workers import NO_WORKERS, Workers
 
 Score = Callable[[list[Pixels]], Sequence[float]]
 
@@ -42,11 +43,13 @@ class Group:
         draws = torch.randn(rollouts, len(self.plan.stochastic), *shape, generator=source)
         return start.to(backbone.device), draws.to(backbone.device)
 
-    def judge(self) -> None:
-        """Score the pictures that have no reward yet."""
-        rewards, failure = scored(self.score, self.pictures[len(self.rewards) :])
-        self.rewards += rewards
-        self.failure = self.failure or failure
+
+def judge(groups: Sequence[Group], workers: Workers) -> None:
+    """Score the pictures that have no reward yet."""
+    outcomes = workers.call(scored, [(group.score, group.pictures[len(group.rewards) :]) for group in groups])
+    for group, (rewards, failure) in zip(groups, outcomes, strict=True):
+        group.rewards += rewards
+        group.failure = group.failure or failure
 
 
 def scored(score: Score, pictures: list[Pixels]) -> tuple[list[float], str | None]:
@@ -83,6 +86,7 @@ class Roller:
     micro_batch: int
     mode: Gradients
     stream: GradientStream | None = None
+    workers: Workers = NO_WORKERS
 
     def roll_out(self, groups: Sequence[Group]) -> list[Call]:
         """Sample and score groups that share a plan and a shape; when streaming, one group."""
@@ -111,10 +115,11 @@ class Roller:
             clean = advance(owners[rows], forks[rows], rows, range(branch, len(plan)))
             for group, picture in zip(owners[rows], self.backbone.to_pixels(clean), strict=True):
                 group.pictures.append(picture)
-                if self.stream or len(group.pictures) == self.rollouts:
-                    group.judge()
                 if self.stream:
+                    judge([group], self.workers)
                     self.stream.add(group.rewards[-1])
+        if not self.stream:
+            judge(groups, self.workers)
         return calls
 
     def _settle(self, transition: Transition, streamed: bool) -> Transition:

@@ -27,18 +27,21 @@ from talk2move.training.pinning import claimed
 from talk2move.training.pretrain import pretrain
 from talk2move.training.randomness import derive
 from talk2move.training.recipe import Recipe
-from talk2move.training.scoring import Scorer, load_scorer
+from talk2move.training.scoring import Scorer
 from talk2move.training.selection import Records, split_files
 from talk2move.training.settings import GrpoSettings
 from talk2move.training.team import Team, join, shard_frozen
+from talk2move.workers import NO_WORKERS, Workers, hired
 
 
 class Run:
-    def __init__(self, recipe: Recipe, folder: Path, team: Team, device: torch.device) -> None:
+    def __init__(
+        self, recipe: Recipe, folder: Path, team: Team, device: torch.device, workers: Workers = NO_WORKERS
+    ) -> None:
         self.recipe, self.layout, self.team, self.device = recipe, Layout(folder), team, device
         self.records = Records(recipe.data or self.layout.data, recipe)
         self.cold_start = recipe.cold_start or self.layout.sft / ADAPTER
-        self.judges = Judges(str(device))
+        self.judges, self.workers = Judges(str(device)), workers
         self._scorers: dict[tuple[str | None, ...], Scorer] = {}
         self._adapted = False
 
@@ -62,7 +65,7 @@ class Run:
     def scorer(self, settings: GrpoSettings) -> Scorer:
         key = settings.reward, settings.reward_model, settings.reward_server
         if key not in self._scorers:
-            self._scorers[key] = load_scorer(settings, self.judges, str(self.device))
+            self._scorers[key] = Scorer(*key, str(self.device))
         return self._scorers[key]
 
     def encode(self, records: Iterable[Record], pairs: Iterable[Record] = ()) -> None:
@@ -111,7 +114,8 @@ def open_run(recipe: Recipe, folder: Path, stages: Collection[str], scratch: boo
         if scratch:
             folder.mkdir(parents=True, exist_ok=True)
             folder = Path(team.lead(lambda: held.enter_context(TemporaryDirectory(".trial", ".", folder))))
-        run = Run(recipe, folder, team, device)
+        workers = held.enter_context(hired(min(recipe.workers, torch.get_num_threads())))
+        run = Run(recipe, folder, team, device, workers)
         team.lead(lambda: held.enter_context(claimed(recipe, run.layout, {"data", "base", *stages})))
         if not all(team.gather(folder.is_dir())):
             raise RecipeError(f"Not every machine can see {folder}. Choose a folder that they share, with -o.")

@@ -1,6 +1,7 @@
 """The training commands. Each checks all it can before a large model loads, and skips what is done."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -121,4 +122,5 @@ def _evaluate(run: Run, stage: str, adapters: Mapping[Task, Path | None]) -> Non
             for record, picture in edit_share(run, share, f"{STAGES[stage]}: editing for {task}"):
                 save_picture(picture, outputs / f"{record.id}.png")
         run.team.gather(None)
-        run.team.lead(lambda: evaluate(everything, outputs, None, folder, name=stage, device=str(run.device)))
+        judging = partial(evaluate, device=str(run.device), batch_size=run.recipe.evaluation.batch, workers=run.workers)
+        run.team.lead(lambda: judging(everything, outputs, None, folder, name=stage))

@@ -24,6 +24,7 @@ from talk2move.training.optimiser import Optimiser
 from talk2move.training.rollouts import Call, Group, Roller
 from talk2move.training.settings import GrpoSettings
 from talk2move.training.streaming import GradientStream
+from talk2move.workers import NO_WORKERS, Workers
 
 
 def grpo_round(
@@ -33,11 +34,12 @@ def grpo_round(
     settings: GrpoSettings,
     guidance: float,
     reference: Sequence[Tensor] = (),
+    workers: Workers = NO_WORKERS,
 ) -> Row:
     """Train on this process's share of a round. `reference` holds the weights that the KL term pulls to."""
     team, mode = optimiser.team, settings.mode
     stream = GradientStream(optimiser.weights) if mode == "stream" else None
-    roller = Roller(backbone, guidance, settings.rollouts, 1 if stream else settings.micro_batch, mode, stream)
+    roller = Roller(backbone, guidance, settings.rollouts, 1 if stream else settings.micro_batch, mode, stream, workers)
 
     def kind(group: Group) -> tuple:
         return group.plan, backbone.latent_shape(group.condition)

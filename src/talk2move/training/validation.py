@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
 from talk2move.backbones import lora
+from talk2move.data.judging import Judges
 from talk2move.data.records import Record
 from talk2move.errors import SelectionError
 from talk2move.imaging.photo import read_photo
@@ -16,6 +18,7 @@ from talk2move.training.metrics import Row, read_metrics
 from talk2move.training.recipe import Job
 from talk2move.training.rollouts import scored
 from talk2move.training.run import Run
+from talk2move.training.scoring import Scorer
 
 BEST = "best.safetensors"
 
@@ -37,8 +40,10 @@ class Validator:
         if done % self._settings.validate_every and done != self._settings.rounds:
             return {}
         team = self._run.team
-        edits = edit_share(self._run, team.even_share(self.records))
-        shares = team.gather({record.id: self._judge(record, picture) for record, picture in edits})
+        edits = list(edit_share(self._run, team.even_share(self.records)))
+        scorer = None if self._settings.reward == "spatial" else self._run.scorer(self._settings)
+        outcomes = self._run.workers.call(partial(_judged, self._run.judges, scorer), edits)
+        shares = team.gather({record.id: outcome for (record, _), outcome in zip(edits, outcomes, strict=True)})
         rewards, successes = zip(*{k: v for share in shares for k, v in share.items()}.values(), strict=True)
         known = [reward for reward in rewards if not math.isnan(reward)]
         reward = fmean(known) if known else math.nan
@@ -48,14 +53,16 @@ class Validator:
                 lora.export(self._run.backbone, self._folder / BEST)
         return {"validation_reward": reward, "validation_accuracy": fmean(successes)}
 
-    def _judge(self, record: Record, picture: Pixels) -> tuple[float, bool]:
-        try:
-            [measured] = self._run.judges.measure(record, read_photo(record.image).rgb, [picture])
-        except SelectionError:
-            score = None
-        else:
-            score = verdict(measured)
-        if self._settings.reward == "spatial":
-            return (score.reward, score.success) if score else (math.nan, False)
-        [reward], _ = scored(self._run.scorer(self._settings)(record), [picture])
-        return reward, bool(score and score.success)
+
+def _judged(judges: Judges, scorer: Scorer | None, record: Record, picture: Pixels) -> tuple[float, bool]:
+    """The reward, which is the judge's own if there is no `scorer`, and whether the edit passes."""
+    try:
+        [measured] = judges.measure(record, read_photo(record.image).rgb, [picture])
+    except SelectionError:
+        score = None
+    else:
+        score = verdict(measured)
+    if scorer is None:
+        return (score.reward, score.success) if score else (math.nan, False)
+    [reward], _ = scored(scorer(record), [picture])
+    return reward, bool(score and score.success)
