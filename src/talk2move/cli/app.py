@@ -22,8 +22,11 @@ for module in (edit, judge, data, training, tabletop, pages):
 def main() -> None:
     for library in ("TRANSFORMERS", "DIFFUSERS", "HF_HUB"):
         os.environ.setdefault(f"{library}_VERBOSITY", "error")
-    if sys.argv[1:2] in (["eval"], ["data"]):
-        process.keep_memory_level()
+    match sys.argv[1:2]:  # here and not in the commands, which another program may call in its own process
+        case ["eval" | "data"]:
+            process.keep_memory_level()
+        case ["train" | "grpo"]:
+            process.reuse_memory()
     try:
         with process.little_collecting():
             app()

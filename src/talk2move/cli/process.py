@@ -32,9 +32,20 @@ def keep_memory_level() -> None:
     for cache in ("ONEDNN_PRIMITIVE_CACHE", "LRU_CACHE"):
         os.environ.setdefault(f"{cache}_CAPACITY", "64")
     if platform.libc_ver()[0] == "glibc":
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    _set_thresholds(mapped=2 * 2**20, returned=16 * 2**20)
+
+
+def reuse_memory() -> None:
+    """For training, where each step frees what the next one needs. Memory given back must be faulted in again."""
+    _set_thresholds(mapped=32 * 2**20, returned=2**30)
+
+
+def _set_thresholds(mapped: int, returned: int) -> None:
+    """In bytes: the least block that gets its own mapping, and the least free heap that goes back to the system."""
+    if platform.libc_ver()[0] == "glibc":
         import ctypes
 
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 2 * 2**20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 16 * 2**20)
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+        libc.mallopt(_M_MMAP_THRESHOLD, mapped)
+        libc.mallopt(_M_TRIM_THRESHOLD, returned)
