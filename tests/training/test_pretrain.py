@@ -7,8 +7,8 @@ from safetensors.torch import load_file
 
 from talk2move.backbones.tabletop_files import WEIGHTS
 from talk2move.training.metrics import read_metrics
+from talk2move.training.muon import MuonOptimiser, orthogonalised
 from talk2move.training.pretrain import AUTOENCODER, pretrain
-from talk2move.training.pretrain_optimiser import MuonOptimiser, orthogonalised
 from talk2move.training.pretrain_settings import AutoencoderSettings, PretrainConfig
 from talk2move.training.stopping import Stopped
 

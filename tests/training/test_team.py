@@ -49,6 +49,16 @@ def test_two_processes_make_the_updates_of_one(kind, parallel, changes, scenes, 
     assert (theirs["accuracy"], theirs["exit_steps"]) == (results["accuracy"], results["exit_steps"])
 
 
+def test_muon_steps_along_the_gradient_of_the_whole_team(qwen, scenes, tmp_path):
+    table = small_table(qwen, scenes, sft={"steps": 1}, grpo={"rounds": 1, "optimiser": "muon"})
+    stages.train(to_recipe(table), tmp_path / "one")
+    assert train_as_team(table, tmp_path / "two") == [0, 0]
+    ours, expected = (tmp_path / run / "grpo/translation/checkpoint.safetensors" for run in ("two", "one"))
+    assert relative_error(saved(ours, "momentum/"), saved(expected, "momentum/")) < 1e-3
+    start = saved(tmp_path / "one/sft/checkpoint.safetensors", "weight/")
+    assert relative_error(saved(ours, "weight/") - start, saved(expected, "weight/") - start) < 0.05
+
+
 def test_even_shares_are_filled_up_with_the_last_item():
     shares = [Team(rank, 3).even_share("abcd") for rank in range(3)]
     assert shares == [["a", "d"], ["b", "d"], ["c", "d"]]

@@ -7,6 +7,8 @@ run. A round is one on-policy update unless `updates` asks for more. Groups are 
 import math
 from collections.abc import Sequence
 
+from torch import nn
+
 from talk2move.backbones import lora
 from talk2move.data.pictures import save_picture
 from talk2move.data.records import Record
@@ -19,11 +21,14 @@ from talk2move.training.curriculum import Curriculum
 from talk2move.training.layout import ADAPTER
 from talk2move.training.loop import run_loop
 from talk2move.training.metrics import Row, read_metrics
+from talk2move.training.muon import MuonOptimiser
 from talk2move.training.optimiser import Optimiser
 from talk2move.training.randomness import derive
 from talk2move.training.recipe import Job
 from talk2move.training.rollouts import Group
 from talk2move.training.run import Run
+from talk2move.training.settings import GrpoSettings
+from talk2move.training.team import Team
 from talk2move.training.update import grpo_round
 from talk2move.training.validation import BEST, Validator, kept_round
 
@@ -35,7 +40,7 @@ SHEET_GROUPS, SHEET_ROLLOUTS = 4, 8
 def train_grpo(run: Run, job: Job) -> None:
     folder, settings, team = run.layout.grpo(job.name), job.settings, run.team
     backbone, prompts = run.model(run.cold_start), run.records.prompts(job)
-    optimiser = Optimiser(backbone.transformer, settings, team)
+    optimiser = make_optimiser(backbone.transformer, settings, team)
     reference = [weight.detach().clone() for weight in optimiser.weights] if settings.kl else []
     seed, exit_step = derive(run.recipe.seed, "grpo", job.name), choose_exit(run, job)
     curriculum, failures = Curriculum(len(prompts), settings.groups, settings.revisits, seed), _Failures(run)
@@ -65,6 +70,13 @@ def train_grpo(run: Run, job: Job) -> None:
             team.say(f"Keeping round {kept}, which validated best. The last is {folder / LAST}.")
 
     team.lead(export)
+
+
+def make_optimiser(transformer: nn.Module, settings: GrpoSettings, team: Team) -> Optimiser:
+    if settings.optimiser == "adamw":
+        return Optimiser(transformer, settings, team)
+    adapter = [weight for weight in transformer.parameters() if weight.requires_grad]
+    return MuonOptimiser(transformer, settings, adapter, settings.learning_rate, settings.betas[0], team)
 
 
 def choose_exit(run: Run, job: Job) -> int:

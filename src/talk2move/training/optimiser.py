@@ -42,6 +42,9 @@ class Optimiser:
         """Apply and clear the accumulated gradients. Non-finite ones are dropped, and reported."""
         if self._average:
             self._average(True).backward()
+        return self._update()
+
+    def _update(self) -> dict[str, float]:
         norm = nn.utils.clip_grad_norm_(self.weights, self.settings.max_norm, foreach=True).item()
         if math.isfinite(norm):
             self._adam.step()

@@ -22,8 +22,8 @@ from talk2move.tabletop.examples import THINGS, examples
 from talk2move.tabletop.rendering import render_batches
 from talk2move.training.loop import run_loop
 from talk2move.training.metrics import Row
+from talk2move.training.muon import MuonOptimiser
 from talk2move.training.pretrain_autoencoder import train_autoencoder
-from talk2move.training.pretrain_optimiser import MuonOptimiser
 from talk2move.training.pretrain_settings import PretrainConfig
 from talk2move.training.randomness import derive, generator
 
@@ -50,7 +50,7 @@ def pretrain(config: PretrainConfig, folder: Path, device: torch.device) -> Path
 def _train_network(backbone: TabletopBackbone, config: PretrainConfig, folder: Path) -> None:
     sources, targets, words = _encoded_pairs(backbone, config)
     backbone.network.soft = True  # until it has learned which object a sentence names
-    optimiser = MuonOptimiser(backbone.network, config, backbone.network.hidden_matrices)
+    optimiser = MuonOptimiser(backbone.network, config, backbone.network.hidden_matrices, config.matrix_rate)
 
     def step(index: int) -> Row:
         chance = generator(config.seed, "pretrain", index)

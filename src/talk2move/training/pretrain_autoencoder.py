@@ -18,7 +18,7 @@ from talk2move.tabletop.shapes import KINDS
 from talk2move.tabletop.sprites import composed
 from talk2move.training.loop import run_loop
 from talk2move.training.metrics import Row
-from talk2move.training.pretrain_optimiser import MuonOptimiser
+from talk2move.training.muon import MuonOptimiser
 from talk2move.training.pretrain_settings import AutoencoderSettings
 from talk2move.training.randomness import generator
 
@@ -30,7 +30,7 @@ COVER_WEIGHT, PLACE_WEIGHT = 10.0, 0.05
 def train_autoencoder(autoencoder: TabletopAutoencoder, settings: AutoencoderSettings, seed: int, folder: Path) -> None:
     device = autoencoder.floors.device
     rendered = cache(lambda: _rendered(list(islice(stills(seed), settings.scenes)), autoencoder.size, device))
-    optimiser = MuonOptimiser(autoencoder, settings, autoencoder.hidden_matrices)
+    optimiser = MuonOptimiser(autoencoder, settings, autoencoder.hidden_matrices, settings.matrix_rate)
 
     def step(index: int) -> Row:
         pictures, masks, where, kinds = rendered()  # not before a step needs them: a resumed run may have none left

@@ -73,6 +73,7 @@ class CalibrationSettings(Section):
 
 class GrpoSettings(OptimiserSettings):
     learning_rate: Positive = 2e-4
+    optimiser: Literal["adamw", "muon"] = "adamw"  # Muon's momentum is the first of `betas`
     rounds: Count = 200
     groups: Count = 16  # records a round, over all processes
     rollouts: GroupSize = 16  # a group

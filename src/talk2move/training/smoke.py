@@ -15,7 +15,7 @@ import torch
 from talk2move.data.records import Record
 from talk2move.errors import RecipeError
 from talk2move.imaging.regions import Pixels
-from talk2move.training.grpo import make_group
+from talk2move.training.grpo import make_group, make_optimiser
 from talk2move.training.optimiser import Optimiser
 from talk2move.training.randomness import batch_at
 from talk2move.training.recipe import Job, Recipe
@@ -76,7 +76,7 @@ def _round(run: Run, job: Job, records: list[Record]) -> dict[str, Any]:
     rewards: list[float] = []
     for group in groups:
         _break_ties(group, rewards)
-    optimiser = Optimiser(run.model().transformer, settings, run.team)
+    optimiser = make_optimiser(run.model().transformer, settings, run.team)
     reference = [weight.detach().clone() for weight in optimiser.weights] if settings.kl else []
     row = grpo_round(run.backbone, optimiser, groups, settings, run.backbone.guidance, reference, run.workers)
     failures = [failure for failure in run.team.collect([group.failure for group in groups]) if failure]

@@ -1,9 +1,10 @@
-"""Muon (Jordan et al., 2024) for hidden matrices, and AdamW for the other weights.
+"""Muon (Jordan et al., 2024) for the matrices given, and AdamW for any other weights.
 
 Muon steps along the momentum with its singular values all set near 1. torch's own takes the matrices one by
 one, which at this size costs half as much as the forward and backward passes; here equal shapes go together.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,7 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from talk2move.training.optimiser import Optimiser
-from talk2move.training.pretrain_settings import MuonSettings
+from talk2move.training.settings import OptimiserSettings
+from talk2move.training.team import ALONE, Team
 
 MOMENTUM = 0.95
 DECAY = 0.01
@@ -19,9 +21,17 @@ QUINTIC = (3.4445, -4.7750, 2.0315)  # five rounds of this odd polynomial take s
 
 
 class MuonOptimiser(Optimiser):
-    def __init__(self, module: nn.Module, settings: MuonSettings, matrices: Sequence[Tensor]) -> None:
-        super().__init__(module, settings)
-        self._peak = self._rate = settings.matrix_rate
+    def __init__(
+        self,
+        module: nn.Module,
+        settings: OptimiserSettings,
+        matrices: Sequence[Tensor],
+        rate: float,
+        momentum: float = MOMENTUM,
+        team: Team = ALONE,
+    ) -> None:
+        super().__init__(module, settings, team)
+        self._peak, self._rate, self._momentum = rate, rate, momentum
         self._stacks: dict[str, list[Tensor]] = defaultdict(list)
         for matrix in matrices:
             self._stacks[f"momentum/{tuple(matrix.shape)}"].append(matrix)
@@ -33,16 +43,19 @@ class MuonOptimiser(Optimiser):
         return rate
 
     @torch.no_grad()
-    def step(self) -> dict[str, float]:
+    def _update(self) -> dict[str, float]:
         gradients = {name: torch.stack(list(map(_gradient, stack))) for name, stack in self._stacks.items()}
-        if nn.utils.get_total_norm(gradients.values()).isfinite():
+        norm = nn.utils.get_total_norm([weight.grad for weight in self.weights if weight.grad is not None]).item()
+        if math.isfinite(norm):
             for name, stack in self._stacks.items():
-                ahead = gradients[name].lerp_(self._momenta[name].lerp_(gradients[name], 1 - MOMENTUM), MOMENTUM)
+                self._momenta[name].lerp_(gradients[name], 1 - self._momentum)
+                ahead = gradients[name].lerp_(self._momenta[name], self._momentum)
                 rate = self._rate * max(1, ahead.shape[1] / ahead.shape[2]) ** 0.5
                 for matrix, update in zip(stack, orthogonalised(ahead), strict=True):
                     matrix.mul_(1 - self._rate * DECAY).sub_(update, alpha=rate)
                     matrix.grad = None  # so that AdamW passes over it
-        return super().step()
+            return super()._update() | {"gradient_norm": norm}
+        return super()._update()
 
     def state(self) -> dict[str, Tensor]:
         return super().state() | self._momenta
@@ -75,5 +88,4 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 def _gradient(matrix: Tensor) -> Tensor:
-    assert matrix.grad is not None
-    return matrix.grad
+    return torch.zeros_like(matrix) if matrix.grad is None else matrix.grad
