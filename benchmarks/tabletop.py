@@ -12,12 +12,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from talk2move.cli import process
 from talk2move.instruction.steps import TASKS, Task
 from talk2move.training.layout import ADAPTER, STAGES, Layout
 from talk2move.training.metrics import read_metrics
 from talk2move.training.plots import plot_grpo
 from talk2move.training.recipe_checks import to_recipe
 from talk2move.training.recipe_files import merged
+from talk2move.training.settings import SamplingSettings
 from talk2move.training.stages import train
 
 Results = dict[str, Any]
@@ -69,7 +71,9 @@ def curves(run: Path) -> None:
     """Figure 4b, on rotation, where the cold start leaves most to learn. The cheap recipe's plan runs too."""
     rows, metrics = [], {}
     for name, (title, plan) in PLANS.items():
-        results = _grpo_only(run, f"rotation-{name}", "rotation", plan | {"rounds": 120, "validate_every": 20})
+        grpo = plan | {"rounds": 120, "validate_every": 20, "validation_records": 300}
+        shortcut = SamplingSettings().shortcut if name == "exit-2" else 1
+        results = _grpo_only(run, f"rotation-{name}", "rotation", grpo, sampling={"shortcut": shortcut})
         seconds, outcome = results["grpo"]["rotation"]["seconds"], results["evaluation"]["grpo"]["rotation"]
         rows.append([title, f"{seconds:.0f}", _accuracy(outcome)])
         metrics[title] = read_metrics(Layout(run / "studies" / f"rotation-{name}").grpo("rotation"))
@@ -95,10 +99,10 @@ def _finished(run: Path) -> Results:
     return json.loads((run / "results.json").read_bytes())
 
 
-def _grpo_only(run: Path, name: str, task: Task, grpo: Results) -> Results:
+def _grpo_only(run: Path, name: str, task: Task, grpo: Results, **changes: Any) -> Results:
     """One task, from the run's own cold start."""
     cold_start = str(Layout(run).sft / ADAPTER)
-    return _variant(run, name, cold_start=cold_start, tasks=[task], grpo={task: grpo})
+    return _variant(run, name, cold_start=cold_start, tasks=[task], grpo={task: grpo}, **changes)
 
 
 def _variant(run: Path, name: str, **changes: Any) -> Results:
@@ -138,7 +142,9 @@ def main() -> None:
     parser.add_argument("run", type=Path)
     options = parser.parse_args()
     _finished(options.run)
-    by_name[options.study](options.run.resolve())
+    process.reuse_memory()  # as `talk2move train` does
+    with process.little_collecting():
+        by_name[options.study](options.run.resolve())
 
 
 if __name__ == "__main__":
