@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +21,7 @@ VAGUE = {A_LITTLE: (0.3, 2.0), A_LOT: (0.55, 2.5)}  # multiples of their nominal
 STRAY = 0.2  # of its own size, that an object may drift when it was not asked to move
 CLEAR_MOVE = 3  # multiples of the least move that earn full credit
 INSET = 0.2  # of its own size: how far inside its destination an object earns full credit
+HEADINGS = np.array([heading_of(direction) for direction in SIGNS])
 COVERED = 0.1  # a pixel's change at which something else is seen there
 
 
@@ -32,7 +34,7 @@ class Journey:
     measurement: Measurement
     change: ObjectChange
 
-    @property
+    @cached_property
     def shift(self) -> np.ndarray:
         """Of the centre; up and down, of the footing if the object was resized, as that should keep it."""
         shift = np.subtract(self.end.centre, self.start.centre)
@@ -51,7 +53,7 @@ class Journey:
     def least(self, heading: np.ndarray) -> float:
         """The shortest move along a unit vector that counts."""
         frame = self.measurement.limits.move * self.measurement.frame.extent(heading)
-        return float(np.clip(self.start.extent(heading) / 4, frame / 2, frame))
+        return min(max(self.start.extent(heading) / 4, frame / 2), frame)
 
     def stated(self) -> np.ndarray:
         """The sum of the shifts that say how far."""
@@ -72,7 +74,7 @@ class Journey:
 
 
 def direction_of(vector: np.ndarray) -> Direction:
-    return max(SIGNS, key=lambda direction: float(heading_of(direction) @ vector))
+    return list(SIGNS)[(HEADINGS @ vector).argmax()]
 
 
 def destination_region(journey: Journey) -> Box | None:
@@ -94,8 +96,9 @@ def movement_checks(journey: Journey, placed: Instance) -> Iterator[Check]:
     if goal.destination and goal.destination.distance and not goal.shifts and (toward := _aimed_at(journey)):
         yield _approach(journey, goal.destination.distance, toward)
     elif goal.destination:
-        yield _departure(journey, goal.destination)
-        yield _arrival(journey, goal.destination, placed)
+        region = destination_region(journey)
+        yield _departure(journey, goal.destination, region)
+        yield _arrival(journey, goal.destination, region, placed)
     elif journey.unstated().any():
         yield _direction(journey)
     elif journey.stated().any():
@@ -159,20 +162,19 @@ def _approach(journey: Journey, distance: Distance, toward: tuple[float, float])
     return aim("distance", along > 0 and error <= max(DISTANCE_ERROR * low, 1.5), error, low, detail)
 
 
-def _departure(journey: Journey, move: Move) -> Check:
+def _departure(journey: Journey, move: Move, region: Box | None) -> Check:
     """On the way to a destination any path will do, but a direction that comes with a relation must hold."""
     directed = move.direction if move.relation and not journey.change.goal.shifts else None
     heading = heading_of(directed) if directed else _unit(journey.shift)
     along, least = float(heading @ journey.shift), journey.least(heading) / 2
     detail = _went(journey) + (f"; asked: {directed}" if directed else "")
-    region = destination_region(journey)
     if not directed and region and distance_to(region, journey.start.centre) > 0:
         return Check("direction", along >= least, detail)  # The credit lies in getting nearer.
     return aim("direction", along >= least, max(2 * least - along, 0), 2 * least, detail)
 
 
-def _arrival(journey: Journey, move: Move, placed: Instance) -> Check:
-    region, anchor = destination_region(journey), journey.change.anchor
+def _arrival(journey: Journey, move: Move, region: Box | None, placed: Instance) -> Check:
+    anchor = journey.change.anchor
     if region is None:
         return unmeasurable("destination", f"the {move.anchor} was not found, or more than one was")
     where = f"{move.relation.replace('_', ' ')} the {move.anchor}" if move.relation else f"at the {move.place}"

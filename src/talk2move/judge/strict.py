@@ -20,7 +20,7 @@ def strict_checks(measurement: Measurement) -> list[Check]:
 
 
 def named(check: Check, change: ObjectChange) -> Check:
-    return replace(check, detail=f"{change.goal.phrase}: {check.detail}")
+    return Check(check.name, check.passed, f"{change.goal.phrase}: {check.detail}", check.credit, check.asked)
 
 
 def lost(change: ObjectChange) -> Check:

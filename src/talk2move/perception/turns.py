@@ -1,5 +1,6 @@
 """Turns in space, in an object's own frame: x leaves through its front, y through its left side, z upward."""
 
+import math
 from typing import Literal
 
 import cv2
@@ -19,7 +20,7 @@ def turn_about(axis: OwnAxis, clockwise_degrees: float) -> Turn:
 
 def degrees_between(first: Turn, second: Turn) -> float:
     """The smallest turn that takes one to the other, from 0 to 180."""
-    return float(np.degrees(np.arccos(np.clip((np.vdot(first, second) - 1) / 2, -1, 1))))
+    return math.degrees(math.acos(min(max((np.vdot(first, second) - 1) / 2, -1), 1)))
 
 
 def nearest_axis(turn: Turn) -> tuple[OwnAxis, float]:

@@ -44,7 +44,7 @@ def to_picture(pixels: Pixels) -> Picture:
 
 def strongest(picture: Picture) -> Picture:
     """Each pixel's largest channel; numpy's own `max` is slow over so short an axis."""
-    return reduce(np.maximum, picture.transpose(2, 0, 1))
+    return reduce(cv2.max, cv2.split(picture))
 
 
 def grown(mask: Mask) -> Mask:

@@ -23,7 +23,8 @@ SPREAD = 6.0  # a thumbnail's width, in root mean square radii of the object's c
 SHORTLIST = 6
 DOUBT = 2.0  # times the best coarse error, past which a pose is not tried
 SHORTEST = 2.0  # pixels
-_DAMPING = 1e-3 * np.eye(3, dtype=np.float32)
+_IDENTITY = np.eye(3, dtype=np.float32)
+_DAMPING = 1e-3 * _IDENTITY
 
 
 class Fit(NamedTuple):
@@ -59,18 +60,22 @@ class _Drawing(NamedTuple):
     error: Picture
 
 
-def fit(kind: str, picture: Picture, floor: Picture, weights: Picture, visible: Mask) -> Fit:
-    """Fit a kind to the pixels that `weights` gives it. Other objects hide what is not `visible`."""
+def fit(kind: str, lifted: Picture, floor: Picture, weights: Picture, visible: Mask) -> Fit:
+    """Fit a kind to the pixels that `weights` gives it. `lifted` is the picture less the empty floor.
+
+    Other objects hide what is not `visible`.
+    """
     bank, seen = _bank(kind), _moments(weights)
-    lifted = (picture - floor) * visible[..., None]
+    shown = cv2.cvtColor(visible.astype(np.float32), cv2.COLOR_GRAY2RGB)
+    lifted = lifted * shown
     errors = _coarse_errors(bank, _thumbnail(lifted, seen), np.array(cv2.mean(floor[:1])[:3], np.float32))
     best = np.argsort(errors)[:SHORTLIST]
     shortlist = best[errors[best] <= DOUBT * errors[best[0]]].tolist()
 
     reach = max(3 * seen.radius + 1, 4)
-    box = Box(seen.x, seen.y, seen.x + 1, seen.y + 1).grown(reach).within(picture.shape)
+    box = Box(seen.x, seen.y, seen.x + 1, seen.y + 1).grown(reach).within(lifted.shape)
     part = box.slices
-    window = _Window(kind, lifted[part], floor[part], visible[part][..., None].repeat(3, axis=2).astype(np.float32))
+    window = _Window(kind, lifted[part].copy(), floor[part].copy(), shown[part].copy())
     middle, attempts = (bank.sprites.shape[1] - 1) / 2, []
     for pose in shortlist:
         own = bank.moments[pose]
@@ -79,7 +84,7 @@ def fit(kind: str, picture: Picture, floor: Picture, weights: Picture, visible: 
         attempts.append(window.refined(window.draw(pose, x, y, zoom * RAYS_PER_LENGTH)))
     drawing = window.refined(min(attempts, key=lambda attempt: cv2.norm(attempt.error)))
 
-    sprite = np.zeros((*picture.shape[:2], 4), np.float32)
+    sprite = np.zeros((*lifted.shape[:2], 4), np.float32)
     sprite[part] = drawing.sprite
     whole = float(bank.masses[drawing.pose]) * (drawing.length / RAYS_PER_LENGTH) ** 2
     cut_off = max(1 - sum(cv2.sumElems(drawing.sprite)[:3]) / whole, 0)
@@ -127,7 +132,7 @@ class _Window(NamedTuple):
 def _coarse_errors(bank: _Bank, thumbnail: Picture, floor: Picture) -> Picture:
     """Each pose's squared error over a floor of this colour, expanded so that no pose need be drawn on it."""
     seen = np.concatenate([thumbnail, -thumbnail @ floor[:, None]], axis=2).ravel()
-    mix = np.vstack([np.eye(3, dtype=np.float32), -floor])
+    mix = np.concatenate([_IDENTITY, -floor[None]])
     return np.maximum(
         bank.products @ (mix @ mix.T).ravel() - 2 * (bank.thumbnails @ seen) + np.vdot(thumbnail, thumbnail), 0
     )

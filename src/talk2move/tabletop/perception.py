@@ -47,6 +47,14 @@ class _Seen(NamedTuple):
     mass: float  # its chroma, summed
 
 
+class _View(NamedTuple):
+    """What each look for an object needs of a picture."""
+
+    lifted: Picture  # less the empty floor
+    owned: Picture
+    chroma: Picture  # of the kind that owns each pixel
+
+
 class TabletopScene:
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = shrunk(pixels, judged_size(pixels))
@@ -54,9 +62,25 @@ class TabletopScene:
         self._floor = fit_floor(self.pixels).picture
 
     @cached_property
+    def _source(self) -> _View:
+        return self._view(self._picture)
+
+    @cached_property
+    def _contrast(self) -> Picture:
+        return strongest(abs(self._source.lifted))
+
+    @cached_property
+    def _margins(self) -> dict[str, Mask]:
+        return {kind: grown(seen.instance.mask) for kind, seen in self._objects.items()}
+
+    @cached_property
+    def _others_stood(self) -> dict[str, Mask]:
+        surrounds = {kind: seen.surround for kind, seen in self._objects.items()}
+        return {kind: np.any([mask for name, mask in surrounds.items() if name != kind], axis=0) for kind in surrounds}
+
+    @cached_property
     def _objects(self) -> dict[str, _Seen]:
-        owned = ownership(self._picture - self._floor)
-        found = {kind: self._see(kind, self._picture, owned) for kind in KINDS}
+        found = {kind: self._see(kind, self._source) for kind in KINDS}
         return {kind: seen for kind, seen in found.items() if seen and seen.fit.misfit < ABSENT}
 
     def find(self, phrase: str) -> Instance:
@@ -76,9 +100,14 @@ class TabletopScene:
     def similarity(self, box: Box, after: Pixels, after_box: Box) -> float:
         return float(_embed(self.pixels, box) @ _embed(after, after_box))
 
+    def _view(self, picture: Picture) -> _View:
+        lifted = picture - self._floor
+        owned = ownership(lifted)
+        return _View(lifted, owned, strongest(owned))
+
     def _observe(self, pixels: Pixels, kinds: Sequence[str | None]) -> Observation:
         picture = to_picture(pixels)
-        owned = ownership(picture - self._floor)
+        view = self._view(picture)
         edited = np.zeros(picture.shape[:2], bool)
         tracks: list[Track | None] = []
         for kind in kinds:
@@ -86,16 +115,16 @@ class TabletopScene:
                 tracks.append(None)
                 continue
             before = self._objects[kind]
-            after = self._see(kind, picture, owned, before)
+            after = self._see(kind, view, before)
             edited |= before.surround | (after.surround if after else False)
             sighting = self._sighting(kind, after, kinds) if after else None
-            tracks.append(Track(before.instance, sighting, self._leftover(kind, picture, owned, after)))
+            tracks.append(Track(before.instance, sighting, self._leftover(kind, view, after)))
         changed = strongest(abs(picture - self._picture)) > VISIBLE
         return Observation(tuple(tracks), pixels, edited, np.count_nonzero(changed & ~edited) / edited.size)
 
-    def _see(self, kind: str, picture: Picture, owned: Picture, before: _Seen | None = None) -> _Seen | None:
+    def _see(self, kind: str, view: _View, before: _Seen | None = None) -> _Seen | None:
         """The largest patch of the kind's colour; of two large ones, that which is somewhere new."""
-        weights = owned[..., KINDS.index(kind)]
+        weights = own = view.owned[..., KINDS.index(kind)].copy()
         solid = weights > COLOURED
         if np.count_nonzero(solid) < LEAST_PIXELS * (len(solid) / SMALL) ** 2:
             return None
@@ -105,31 +134,30 @@ class TabletopScene:
         if before:
             masses = masses - 0.7 * np.bincount(labels.ravel(), (weights * before.instance.mask).ravel())
         weights = weights * (labels == 1 + masses[1:].argmax())
-        others = strongest(owned) > np.maximum(owned[..., KINDS.index(kind)], COLOURED)
+        others = view.chroma > np.maximum(own, COLOURED)
         # Another hue hides only where that object really stood, so painting over a flaw does not excuse it.
         if before:
-            stood = [seen.surround for name, seen in self._objects.items() if name != kind]
-            others &= np.any(stood, axis=0)
-        found = fit(kind, picture, self._floor, weights, ~others)
+            others &= self._others_stood[kind]
+        found = fit(kind, view.lifted, self._floor, weights, ~others)
         mask = found.sprite[..., 3] > 0.55
         instance = Instance(mask if mask.any() else weights > COLOURED, kind)
         return _Seen(found, instance, grown(found.sprite[..., 3] > 0.05), float(weights.sum()))
 
-    def _leftover(self, kind: str, picture: Picture, owned: Picture, after: _Seen | None) -> float:
+    def _leftover(self, kind: str, view: _View, after: _Seen | None) -> float:
         """How much of the object is elsewhere: its colour anywhere, or any mark at its old place."""
         before = self._objects[kind]
         elsewhere = ~after.surround if after else np.ones_like(before.surround)
-        colour = owned[..., KINDS.index(kind)][elsewhere].sum() / min(before.mass, (after or before).mass)
+        colour = view.owned[..., KINDS.index(kind)][elsewhere].sum() / min(before.mass, (after or before).mass)
         old_place = before.instance.mask
-        marks = (strongest(abs(picture - self._floor)) - VISIBLE).clip(0)[old_place & elsewhere].sum()
-        whole = strongest(abs(self._picture - self._floor))[old_place].sum()
+        marks = np.maximum(strongest(abs(view.lifted))[old_place & elsewhere] - VISIBLE, 0).sum()
+        whole = self._contrast[old_place].sum()
         return min(float(max(colour, marks / whole)), 1.0)
 
     def _sighting(self, kind: str, after: _Seen, edited: Sequence[str | None]) -> Sighting:
         before, mask = self._objects[kind].fit, after.instance.mask
-        others = [seen for name, seen in self._objects.items() if name not in edited]
-        shared = sum(_share(mask, other.instance.mask) for other in others)
-        tight = sum(_share(mask, grown(other.instance.mask)) for other in others)
+        others = [name for name in self._objects if name not in edited]
+        shared = sum(_share(mask, self._objects[name].instance.mask) for name in others)
+        tight = sum(_share(mask, self._margins[name]) for name in others)
         room = Room(after.fit.cut_off, shared, min(tight, 1))
         scale, turn = after.fit.length / before.length, before.pose.matrix.T @ after.fit.pose.matrix
         return Sighting(after.instance, _identity(after.fit), scale, turn=turn, room=room)
