@@ -29,7 +29,8 @@ PLANS: dict[str, tuple[str, Results]] = {
     "exit-4": ("Early exit at step 4", {"exit_step": 4}),
     "exit-2": ("Early exit at step 2", {"exit_step": 2}),
 }
-NARROW = {"error": "image", "shift": 3}  # the most accurate cold start known; its rollouts hardly vary
+LARGE_ROUNDS = {"rounds": 20, "groups": 16, "rollouts": 16, "micro_batch": 256}
+NARROW = {"error": "image", "shift": 3}  # a cold start that resizes better, and whose rollouts hardly vary
 
 
 def seeds(run: Path) -> None:
@@ -50,21 +51,24 @@ def tenth(run: Path) -> None:
 
 
 def narrow(run: Path) -> None:
-    """The cold start tuned for its own accuracy."""
+    """A cold start that measures its error on the clean picture."""
     least = {"rounds": 1, "validation_records": 0, "prompts": 24}  # GRPO's result is not wanted
     results = _variant(run, "narrow", sft=NARROW, grpo=dict.fromkeys(TASKS, least))
     _print(["", *TASKS], [_accuracies(STAGES["sft"], results, "sft")])
 
 
 def sampling(run: Path) -> None:
-    """Table 4, on translation, in groups of the paper's size."""
-    rows, groups = [], {"rounds": 60, "groups": 9, "rollouts": 16, "validation_records": 0}
+    """Table 4, on translation. Rounds of the `paper` recipe's shape are timed too."""
+    rows = []
     for name, (title, plan) in list(PLANS.items())[:3]:
-        results = _grpo_only(run, f"translation-{name}", "translation", plan | groups)
+        grpo = plan | {"rounds": 60, "validation_records": 0}
+        results = _grpo_only(run, f"translation-{name}", "translation", grpo)
+        large = _grpo_only(run, f"large-{name}", "translation", grpo | LARGE_ROUNDS, evaluation={"records": 0})
         cost, outcome = results["grpo"]["translation"], results["evaluation"]["grpo"]["translation"]
-        calls = [cost["rollout_steps"], cost["trained_steps"], f"{cost['seconds_per_round']:.2f}"]
-        rows.append([title, *calls, _mean(outcome, "translation_distance"), _accuracy(outcome)])
-    _print(["", "Model calls", "Trained", "Seconds a round", "Distance", "Accuracy"], rows)
+        seconds = [f"{one['grpo']['translation']['seconds_per_round']:.3f}" for one in (results, large)]
+        calls = [cost["rollout_steps"], cost["trained_steps"]]
+        rows.append([title, *calls, *seconds, _mean(outcome, "translation_distance"), _accuracy(outcome)])
+    _print(["", "Model calls", "Trained", "Seconds a round", "At 16 x 16", "Distance", "Accuracy"], rows)
 
 
 def curves(run: Path) -> None:
