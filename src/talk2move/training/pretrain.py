@@ -18,7 +18,7 @@ from talk2move.backbones.tabletop_autoencoder import TabletopAutoencoder
 from talk2move.backbones.tabletop_files import SHAPE, load_model, save_model
 from talk2move.hub import quiet
 from talk2move.instruction.steps import TASKS
-from talk2move.tabletop.examples import THINGS, examples
+from talk2move.tabletop.examples import examples
 from talk2move.tabletop.rendering import render_batches
 from talk2move.training.loop import run_loop
 from talk2move.training.metrics import Row
@@ -84,5 +84,5 @@ def _blank_model(config: PretrainConfig) -> tuple[TabletopAutoencoder, "Tabletop
 
     torch.manual_seed(derive(config.seed, "pretrain"))
     words = tuple(sorted({word for step in known_steps() for word in placed_words(step)}))
-    shape = Shape(config.size, config.width, config.layers, words, tokens=THINGS)
+    shape = Shape(config.size, config.width, config.layers, words, config.tokens)
     return TabletopAutoencoder(config.size), TabletopNetwork(shape)

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from talk2move.backbones.tabletop_autoencoder import TOKENS
 from talk2move.data.tabletop import Size
+from talk2move.tabletop.examples import THINGS
 from talk2move.training.settings import Count, CountOrZero, OptimiserSettings, Positive, Share
 
 Many = Annotated[int, Field(ge=1, le=1_000_000)]  # of what is kept in memory
@@ -27,10 +29,11 @@ class AutoencoderSettings(MuonSettings):
 
 class PretrainConfig(MuonSettings):
     seed: CountOrZero = 0
-    start: Path | None = None  # a model to go on from, which decides the next four
+    start: Path | None = None  # a model to go on from, which decides the next five
     size: Size = 32
     width: Annotated[int, Field(ge=32, le=1024, multiple_of=32)] = 128
     layers: Annotated[int, Field(ge=1, le=64)] = 4
+    tokens: Annotated[int, Field(ge=THINGS, le=TOKENS)] = THINGS  # that the transformer reads
     autoencoder: AutoencoderSettings = AutoencoderSettings()
     exact: bool = False  # learn from exact pairs, not from loose ones
     pairs: tuple[Many, Many, Many] = (30_000, 30_000, 12_000)  # translation, rotation, resize
