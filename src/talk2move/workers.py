@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import starmap
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ CHUNKS = 3  # for each worker: few enough to pass cheaply, and enough to even ou
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
+MAY_GROW = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(2**40)}  # or a worker that loads a model is restarted, as if it leaked
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def hired(count: int) -> Iterator[Workers]:
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     try:
-        with ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD) as pool:
+        with ProcessPoolExecutor(count, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD | MAY_GROW) as pool:
             yield Workers(count, pool)
     except BrokenProcessPool as error:
         raise Talk2MoveError("A worker process died, as for lack of memory. Lower `workers`, and run again.") from error
@@ -55,7 +56,8 @@ def _serve(parent: int) -> None:
     import psutil
 
     def leave_with_parent() -> None:
-        psutil.wait_procs([psutil.Process(parent)])
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
         os._exit(1)
 
     for stop in (signal.SIGINT, signal.SIGTERM):
