@@ -44,12 +44,12 @@ class MuonOptimiser(Optimiser):
 
     @torch.no_grad()
     def _update(self) -> dict[str, float]:
-        gradients = {name: torch.stack(list(map(_gradient, stack))) for name, stack in self._stacks.items()}
         norm = nn.utils.get_total_norm([weight.grad for weight in self.weights if weight.grad is not None]).item()
         if math.isfinite(norm):
             for name, stack in self._stacks.items():
-                self._momenta[name].lerp_(gradients[name], 1 - self._momentum)
-                ahead = gradients[name].lerp_(self._momenta[name], self._momentum)
+                gradients = torch.stack(list(map(_gradient, stack)))
+                self._momenta[name].lerp_(gradients, 1 - self._momentum)
+                ahead = gradients.lerp_(self._momenta[name], self._momentum)
                 rate = self._rate * max(1, ahead.shape[1] / ahead.shape[2]) ** 0.5
                 for matrix, update in zip(stack, orthogonalised(ahead), strict=True):
                     matrix.mul_(1 - self._rate * DECAY).sub_(update, alpha=rate)

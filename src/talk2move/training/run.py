@@ -31,13 +31,11 @@ from talk2move.training.scoring import Scorer
 from talk2move.training.selection import Records, split_files
 from talk2move.training.settings import GrpoSettings
 from talk2move.training.team import Team, join, shard_frozen
-from talk2move.workers import NO_WORKERS, Workers, hired
+from talk2move.workers import Workers, hired
 
 
 class Run:
-    def __init__(
-        self, recipe: Recipe, folder: Path, team: Team, device: torch.device, workers: Workers = NO_WORKERS
-    ) -> None:
+    def __init__(self, recipe: Recipe, folder: Path, team: Team, device: torch.device, workers: Workers) -> None:
         self.recipe, self.layout, self.team, self.device = recipe, Layout(folder), team, device
         self.records = Records(recipe.data or self.layout.data, recipe)
         self.cold_start = recipe.cold_start or self.layout.sft / ADAPTER

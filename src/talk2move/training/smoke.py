@@ -78,7 +78,7 @@ def _round(run: Run, job: Job, records: list[Record]) -> dict[str, Any]:
         _break_ties(group, rewards)
     optimiser = make_optimiser(run.model().transformer, settings, run.team)
     reference = [weight.detach().clone() for weight in optimiser.weights] if settings.kl else []
-    row = grpo_round(run.backbone, optimiser, groups, settings, run.backbone.guidance, reference, run.workers)
+    row = grpo_round(run.backbone, optimiser, groups, settings, run.backbone.guidance, reference)
     failures = [failure for failure in run.team.collect([group.failure for group in groups]) if failure]
     if failures:
         raise RecipeError(f"The reward failed: {failures[0]}. Fix it before training.")
